@@ -1,0 +1,6 @@
+pub struct Config;
+impl Config {
+    pub fn load(_: Option<&std::path::Path>) -> crate::error::Result<Self> {
+        Ok(Self)
+    }
+}

@@ -1,0 +1,3 @@
+//! The deb format. It sees only the model: never the clock, the environment or file metadata.
+
+pub mod read;

@@ -1,0 +1,62 @@
+//! All that differs between distros. No code branches on a distro's name.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Compressor, DistroId, InstallPath, RelationName, Series};
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Deb,
+    Rpm,
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Deb => "deb",
+            Self::Rpm => "rpm",
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum PackageManager {
+    Apt,
+    Dnf,
+    Yum,
+    Zypper,
+    Tdnf,
+}
+
+/// One entry of pkg/distros.toml, with what it inherits filled in. That file explains each key.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Distro {
+    pub id: DistroId,
+    pub dist_tag: DistroId,
+    pub name: String,
+    pub aliases: Vec<DistroId>,
+    pub format: Format,
+    pub env_dir: InstallPath,
+    pub unit_dir: InstallPath,
+    pub preset_dir: InstallPath,
+    pub dependency_names: BTreeMap<RelationName, RelationName>,
+    pub compressors: Vec<Compressor>,
+    pub weak_dependencies: bool,
+    pub glibc: Series,
+    pub rpm_version: Option<Series>,
+    pub refuses_sha1: bool,
+    pub selinux: bool,
+    pub cgroup_v1: bool,
+    pub package_manager: PackageManager,
+    pub image: Option<String>,
+    pub os_release: Vec<String>,
+}

@@ -1,0 +1,119 @@
+//! Names and paths that are safe wherever we write them.
+
+use std::path::Path;
+
+use super::{checked_string, require};
+
+fn is_word(text: &str, punctuation: &str) -> bool {
+    text.starts_with(|c: char| c.is_ascii_alphanumeric())
+        && text
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+        && text.len() <= 100
+}
+
+fn is_lower_case(text: &str) -> bool {
+    !text.contains(|c: char| c.is_ascii_uppercase())
+}
+
+fn check_steps(path: &str) -> Result<(), &'static str> {
+    let is_normal = |step: &str| !matches!(step, "" | "." | "..");
+    require(
+        path.split('/').all(is_normal),
+        "it must have no `.`, `..`, doubled or trailing slash",
+    )?;
+    require(
+        !path.contains(char::is_control),
+        "it must have no control characters",
+    )?;
+    let fits = path.len() <= 1024 && path.split('/').all(|step| step.len() <= 240);
+    require(fits, "it may have 1024 bytes, and 240 between slashes")
+}
+
+checked_string!(
+    /// A name that both dpkg and rpm accept for a package that we build.
+    PackageName,
+    "a package name",
+    |text| require(
+        text.len() >= 2 && is_word(text, "+-.") && is_lower_case(text),
+        "use 2 to 100 lower-case letters, digits, `+`, `-` and `.`"
+    )
+);
+
+checked_string!(
+    /// What a dependency names: a package or, on rpm, a capability or a file.
+    RelationName,
+    "the name of a dependency",
+    |text| require(
+        is_word(text.trim_start_matches('/'), "+-._()/:"),
+        "write one name, such as conntrack-tools"
+    )
+);
+
+checked_string!(
+    /// It ends up in folder names and in the release field of both formats.
+    DistroId,
+    "a distro id",
+    |text| require(
+        is_word(text, ".") && is_lower_case(text) && !text.ends_with('.') && !text.contains(".."),
+        "use lower-case letters, digits and single dots"
+    )
+);
+
+checked_string!(
+    /// The start of the release field, in the characters that both formats allow there.
+    Revision,
+    "a revision",
+    |text| require(is_word(text, ".+~") && !text.contains(".."), "use letters, digits, `.`, `+` and `~`")
+);
+
+checked_string!(
+    /// Text that cannot add a line or a field to the file that it is written in.
+    Line,
+    "one line of text",
+    |text| {
+        require(!text.is_empty(), "it is empty")?;
+        require(!text.contains(char::is_control), "it holds a newline or another control character")
+    }
+);
+
+checked_string!(
+    /// An absolute, normal path on the node.
+    InstallPath,
+    "an install path",
+    |text| check_steps(text.strip_prefix('/').ok_or("it must start with `/`")?)
+);
+
+impl InstallPath {
+    /// The folders above it, nearest first, without the root.
+    pub fn parents(&self) -> impl Iterator<Item = Self> {
+        let ends = self
+            .0
+            .rmatch_indices('/')
+            .map(|(end, _)| end)
+            .filter(|&end| end > 0);
+        ends.map(|end| Self(self.0[..end].to_owned()))
+    }
+
+    /// The folder with its trailing slash, and the last name.
+    pub fn split(&self) -> (&str, &str) {
+        self.0
+            .split_at(self.0.rfind('/').map_or(0, |slash| slash + 1))
+    }
+}
+
+checked_string!(
+    /// A path that cannot lead out of the folder that it is joined to.
+    RelativePath,
+    "a relative path",
+    |text| {
+        require(!text.starts_with('/'), "it must not start with `/`")?;
+        check_steps(text)
+    }
+);
+
+impl AsRef<Path> for RelativePath {
+    fn as_ref(&self) -> &Path {
+        Path::new(&self.0)
+    }
+}

@@ -1,0 +1,194 @@
+//! Upstream versions, and how they are spelled in a package.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::spelled_as_string;
+use crate::error::Error;
+
+/// A major and a minor number: a Kubernetes minor, or a version of glibc or rpm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Series(pub u32, pub u32);
+
+impl FromStr for Series {
+    type Err = Error;
+
+    fn from_str(given: &str) -> Result<Self, Error> {
+        let numbers = without_v(given).split_once('.');
+        let series = numbers.and_then(|(major, minor)| Some(Self(number(major)?, number(minor)?)));
+        series.ok_or_else(|| Error::input(format!("{given:?} is not a version of the form X.Y")))
+    }
+}
+
+impl fmt::Display for Series {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+spelled_as_string!(Series, "a version of the form X.Y");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Stage {
+    Alpha(u32),
+    Beta(u32),
+    Candidate(u32),
+    Final,
+}
+
+/// `X.Y.Z`, then perhaps `-rc.N`, then perhaps a vendor's suffix. Its order ignores nothing,
+/// but only that of [`Version::release`] is promised to agree with dpkg and rpm.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Version {
+    pub series: Series,
+    pub patch: u32,
+    stage: Stage,
+    /// As written, with its leading `-`, `+` or `.`.
+    suffix: String,
+}
+
+impl Version {
+    /// The upstream release that this is a build of: the version without a vendor's suffix.
+    pub fn release(&self) -> Self {
+        Self {
+            suffix: String::new(),
+            ..self.clone()
+        }
+    }
+
+    /// The version field of a package. A tilde sorts before anything, so a candidate precedes its release.
+    pub fn in_package(&self) -> String {
+        self.release().to_string().replace('-', "~")
+    }
+
+    /// The words of the vendor's suffix, for the release field.
+    pub fn suffix_words(&self) -> impl Iterator<Item = &str> {
+        self.suffix
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty())
+    }
+
+    /// Whether it was built from a tree with uncommitted changes.
+    pub fn is_dirty(&self) -> bool {
+        self.suffix_words().any(|word| word == "dirty")
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (major, rest) = leading_number(text)?;
+        let (minor, rest) = leading_number(rest.strip_prefix('.')?)?;
+        let (patch, rest) = leading_number(rest.strip_prefix('.')?)?;
+        let (stage, suffix) = leading_stage(rest).unwrap_or((Stage::Final, rest));
+        let is_suffix = suffix.len() <= 64
+            && (suffix.starts_with(['-', '+'])
+                || (suffix.starts_with('.') && stage != Stage::Final))
+            && suffix.ends_with(|c: char| c.is_ascii_alphanumeric())
+            && suffix
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-+._".contains(c));
+        let version = Self {
+            series: Series(major, minor),
+            patch,
+            stage,
+            suffix: suffix.to_owned(),
+        };
+        (suffix.is_empty() || is_suffix).then_some(version)
+    }
+}
+
+fn without_v(text: &str) -> &str {
+    let text = text.trim();
+    text.strip_prefix(['v', 'V']).unwrap_or(text)
+}
+
+fn number(text: &str) -> Option<u32> {
+    leading_number(text).and_then(|(number, rest)| rest.is_empty().then_some(number))
+}
+
+fn leading_number(text: &str) -> Option<(u32, &str)> {
+    let (digits, rest) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit())
+            .unwrap_or(text.len()),
+    );
+    Some((digits.parse().ok()?, rest))
+}
+
+fn leading_stage(text: &str) -> Option<(Stage, &str)> {
+    let text = text.strip_prefix(['-', '~'])?;
+    let (word, rest) = text.split_at(
+        text.find(|c: char| !c.is_ascii_alphabetic())
+            .unwrap_or(text.len()),
+    );
+    let stage = match word.to_ascii_lowercase().as_str() {
+        "alpha" => Stage::Alpha,
+        "beta" => Stage::Beta,
+        "rc" => Stage::Candidate,
+        _ => return None,
+    };
+    let (count, rest) = leading_number(rest.strip_prefix('.').unwrap_or(rest)).unwrap_or((0, rest));
+    Some((stage(count), rest))
+}
+
+impl FromStr for Version {
+    type Err = Error;
+
+    fn from_str(given: &str) -> Result<Self, Error> {
+        Self::parse(without_v(given)).ok_or_else(|| {
+            Error::input(format!("{given:?} is not a version"))
+                .help("write it like 1.34.3 or 1.35.0-rc.1")
+        })
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.series, self.patch)?;
+        match self.stage {
+            Stage::Alpha(count) => write!(f, "-alpha.{count}")?,
+            Stage::Beta(count) => write!(f, "-beta.{count}")?,
+            Stage::Candidate(count) => write!(f, "-rc.{count}")?,
+            Stage::Final => {}
+        }
+        f.write_str(&self.suffix)
+    }
+}
+
+spelled_as_string!(Version, "a version such as 1.34.3");
+
+/// What a user asks for: one version, or any of a minor.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum VersionRequest {
+    Exact(Version),
+    Minor(Series),
+}
+
+impl VersionRequest {
+    /// A vendor's build of a release counts as that release.
+    pub fn accepts(&self, version: &Version) -> bool {
+        match self {
+            Self::Exact(exact) => exact.release() == version.release(),
+            Self::Minor(series) => *series == version.series,
+        }
+    }
+}
+
+impl FromStr for VersionRequest {
+    type Err = Error;
+
+    fn from_str(given: &str) -> Result<Self, Error> {
+        given
+            .parse()
+            .map(Self::Minor)
+            .or_else(|_| given.parse().map(Self::Exact))
+    }
+}
+
+impl fmt::Display for VersionRequest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exact(version) => version.fmt(f),
+            Self::Minor(series) => series.fmt(f),
+        }
+    }
+}
+
+spelled_as_string!(VersionRequest, "a version such as 1.34 or 1.34.3");
