@@ -1,0 +1,137 @@
+//! A booted systemd container, from `scripts/bootstrap-hosts`.
+
+use std::path::Path;
+use std::process::{Command, Output};
+
+/// The Podman image for `debian11`, `debian12`, `debian13`, `dnf` or `zypper`, built on first use.
+/// `debian13+containerd` adds a Debian package.
+pub fn image(name: &str) -> String {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/bootstrap-hosts");
+    stdout_of(Command::new(script).arg(name)).trim().to_owned()
+}
+
+/// Has no network but its own loopback, and is removed when dropped.
+pub struct Host {
+    id: String,
+    install: &'static str,
+}
+
+impl Host {
+    /// Takes the same names as [`image`].
+    pub fn boot(name: &str) -> Self {
+        let flags = "run --detach --tty --pull=never --network none \
+                     --ulimit nofile=20000:20000 --ulimit nproc=32768:32768";
+        let id = stdout_of(podman().args(flags.split_whitespace()).arg(image(name)));
+        let host = Self {
+            id: id.trim().to_owned(),
+            install: match name.split('+').next() {
+                Some("dnf") => "dnf install -y",
+                Some("zypper") => "zypper --non-interactive install --allow-unsigned-rpm",
+                _ => "DEBIAN_FRONTEND=noninteractive apt-get install -y",
+            },
+        };
+        host.wait_for_boot();
+        host
+    }
+
+    /// Runs a shell script under `set -e`, which must succeed, and returns its stdout.
+    #[track_caller]
+    pub fn run(&self, script: &str) -> String {
+        stdout_of(&mut self.shell(script))
+    }
+
+    /// Runs a shell script under `set -e`, which may fail.
+    pub fn try_run(&self, script: &str) -> Output {
+        self.shell(script).output().expect(NO_PODMAN)
+    }
+
+    /// Waits up to a minute for a script to succeed, and returns its stdout.
+    #[track_caller]
+    pub fn eventually(&self, script: &str) -> String {
+        let script = quote(script);
+        self.run(&format!(
+            "for _ in $(seq 600); do sh -ec {script} >/dev/null 2>&1 && break; sleep 0.1; done
+             sh -ec {script}"
+        ))
+    }
+
+    /// Copies a file or folder to `destination`, as `cp -r` would.
+    pub fn copy_in(&self, source: impl AsRef<Path>, destination: &str) {
+        let destination = format!("{}:{destination}", self.id);
+        stdout_of(podman().arg("cp").arg(source.as_ref()).arg(destination));
+    }
+
+    /// Writes a file, and makes its folder first.
+    pub fn write(&self, path: &str, text: &str) {
+        let (path, text) = (quote(path), quote(text));
+        self.run(&format!(
+            r#"mkdir -p "$(dirname {path})"; printf %s {text} >{path}"#
+        ));
+    }
+
+    /// Installs package files with the host's package manager, and returns all that it printed.
+    #[track_caller]
+    pub fn install(&self, packages: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
+        self.run("rm -rf /packages; mkdir /packages");
+        for package in packages {
+            self.copy_in(package, "/packages/");
+        }
+        self.run(&format!("{} /packages/* 2>&1", self.install))
+    }
+
+    pub fn reboot(&self) {
+        stdout_of(podman().args(["restart", "--time", "60", &self.id]));
+        self.wait_for_boot();
+    }
+
+    /// The arguments of a unit's main process, its program first.
+    #[track_caller]
+    pub fn command_line(&self, unit: &str) -> Vec<String> {
+        let script = format!("cat /proc/$(systemctl show -p MainPID --value {unit})/cmdline");
+        let arguments = self.run(&script);
+        arguments.split_terminator('\0').map(Into::into).collect()
+    }
+
+    fn wait_for_boot(&self) {
+        self.eventually("systemctl is-system-running | grep -qE 'running|degraded'");
+    }
+
+    fn shell(&self, script: &str) -> Command {
+        let mut command = podman();
+        command.args(["exec", &self.id, "timeout", "300", "sh", "-ec", script]);
+        command
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        let remove = ["rm", "--force", "--time", "0", &self.id];
+        let _ = podman().args(remove).output();
+    }
+}
+
+const NO_PODMAN: &str = "the tests need Podman: apt-get install podman runc mmdebstrap";
+
+fn podman() -> Command {
+    let mut command = Command::new("podman");
+    // crun refuses a machine that mounts both cgroup versions.
+    command.args(["--runtime", "runc"]);
+    command
+}
+
+fn quote(word: &str) -> String {
+    format!("'{}'", word.replace('\'', r"'\''"))
+}
+
+#[track_caller]
+fn stdout_of(command: &mut Command) -> String {
+    let output = command.output().expect(NO_PODMAN);
+    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success(),
+        "{command:?}: {}\n{stdout}{stderr}",
+        output.status
+    );
+    stdout
+}
