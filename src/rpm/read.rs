@@ -1,1 +1,104 @@
-//!
+//! Reads an rpm: a lead, a signature header, the header, and a compressed cpio payload.
+
+mod describe;
+mod files;
+mod header;
+mod payload;
+
+use std::io::{BufRead, Seek, SeekFrom};
+
+use rpm::IndexSignatureTag as Signature;
+use rpm::IndexTag::{RPMTAG_PAYLOADCOMPRESSOR, RPMTAG_PAYLOADSHA256, RPMTAG_PAYLOADSHA256ALGO};
+
+use crate::digest;
+use crate::error::{Error, Result};
+use crate::model::{Compressor, Format};
+use crate::reader::stream::{self, Meter, damaged, read_array, truncated};
+use crate::reader::{Archive, Depth, limits};
+use header::Header;
+
+pub const MAGIC: &[u8] = b"\xed\xab\xee\xdb";
+
+pub fn read(mut input: impl BufRead + Seek, length: u64, depth: Depth) -> Result<Archive> {
+    let lead: [u8; 96] = read_array(&mut input)?;
+    if lead[6..8] == [0, 1] {
+        return Err(Error::input("it is a source rpm, which installs nothing"));
+    }
+    let signature = Header::read(&mut input)?;
+    let header_start = input.stream_position()?.next_multiple_of(8);
+    input.seek(SeekFrom::Start(header_start))?;
+    let header = Header::read(&mut input)?;
+    check_against_signature(&header, &signature, length.saturating_sub(header_start))?;
+
+    let mut archive = describe::describe(&header)?;
+    archive.signed = is_signed(&signature);
+    archive.compressor = compressor(&header, input.fill_buf()?)?;
+    if depth == Depth::Files {
+        check_payload_digest(&header, &mut input)?;
+        let meter = Meter::new("its unpacked payload", limits::unpacked(length));
+        let unpacked = stream::decompress(input, archive.compressor, Format::Rpm)?;
+        let files = files::list(&header)?;
+        archive
+            .other_fields
+            .extend(files::capabilities(&header, &files)?);
+        archive.package.entries = payload::read(unpacked, &meter, files)?;
+    }
+    Ok(archive)
+}
+
+/// The signature header records the header's digest, and the length of all that follows.
+fn check_against_signature(header: &Header, signature: &Header, remaining: u64) -> Result<()> {
+    let size = signature.number(Signature::RPMSIGTAG_LONGSIZE);
+    let size = size.or(signature.number(Signature::RPMSIGTAG_SIZE));
+    if size.is_some_and(|size| size > remaining) {
+        return Err(truncated());
+    }
+    let sha256 = signature.line(Signature::RPMSIGTAG_SHA256);
+    if !sha256.is_empty() && sha256 != digest::sha256(header.bytes()) {
+        return Err(damaged("its header does not match its digest"));
+    }
+    Ok(())
+}
+
+fn is_signed(signature: &Header) -> bool {
+    use Signature::*;
+    [
+        RPMSIGTAG_RSA,
+        RPMSIGTAG_DSA,
+        RPMSIGTAG_PGP,
+        RPMSIGTAG_GPG,
+        RPMSIGTAG_OPENPGP,
+    ]
+    .into_iter()
+    .any(|tag| signature.has(tag))
+}
+
+/// Goes by the payload's first bytes, since a header with no compressor may mean gzip or none.
+fn compressor(header: &Header, payload: &[u8]) -> Result<Option<Compressor>> {
+    match payload {
+        [] => Err(truncated()),
+        [b'0', ..] => Ok(None),
+        [0x1f, ..] => Ok(Some(Compressor::Gzip)),
+        [0xfd, ..] => Ok(Some(Compressor::Xz)),
+        [0x28, ..] => Ok(Some(Compressor::Zstd)),
+        _ => Err(match header.line(RPMTAG_PAYLOADCOMPRESSOR).as_str() {
+            "" | "gzip" | "xz" | "zstd" => damaged("its payload starts with nonsense"),
+            other => stream::unknown_compressor(other),
+        }),
+    }
+}
+
+/// rpm's zstd frames and uncompressed payloads have no checksum of their own.
+fn check_payload_digest(header: &Header, input: &mut (impl BufRead + Seek)) -> Result<()> {
+    let expected = header.line(RPMTAG_PAYLOADSHA256);
+    let sha256 = rpm::DigestAlgorithm::Sha2_256 as u64;
+    if expected.is_empty() || header.number(RPMTAG_PAYLOADSHA256ALGO).unwrap_or(sha256) != sha256 {
+        return Ok(());
+    }
+    let start = input.stream_position()?;
+    if digest::sha256_of(&mut *input)?.0 != expected {
+        return Err(damaged("its payload does not match its digest"));
+    }
+    input.seek(SeekFrom::Start(start))?;
+    Ok(())
+}

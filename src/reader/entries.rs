@@ -1,0 +1,152 @@
+//! Collects a payload's entries, keeping small files and summing up the rest.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read, Write};
+
+use super::limits;
+use super::stream::{damaged, read_vec, truncated, unreadable};
+use crate::digest::Sha256Writer;
+use crate::error::{Error, Result};
+use crate::model::{Content, Entry, EntryKind, InstallPath};
+
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+#[derive(Default)]
+pub struct Entries {
+    by_path: BTreeMap<InstallPath, Entry>,
+    kept: u64,
+    listed: u64,
+}
+
+impl Entries {
+    /// Reads one file of `size` bytes.
+    pub fn read_content(&mut self, mut input: impl Read, size: u64) -> Result<Content> {
+        let start = read_vec(&mut input, size.min(ELF_MAGIC.len() as u64))?;
+        let whole = start.as_slice().chain(input).take(size);
+        if start == ELF_MAGIC {
+            return self.read_executable(whole, size);
+        }
+        if size <= limits::KEPT_FILE && self.kept + size <= limits::KEPT_IN_ALL {
+            self.kept += size;
+            return Ok(Content::Bytes(read_vec(whole, size)?.into()));
+        }
+        let sha256 = copy(whole, io::sink(), size)?;
+        Ok(Content::Summary {
+            size,
+            sha256,
+            facts: None,
+        })
+    }
+
+    /// An ELF file's index is at its end, so it goes through a temporary file.
+    fn read_executable(&mut self, input: impl Read, size: u64) -> Result<Content> {
+        let file = tempfile::tempfile().map_err(no_scratch_space)?;
+        let sha256 = copy(input, &file, size)?;
+        let content = Content::Summary {
+            size,
+            sha256,
+            facts: None,
+        };
+        self.charge(facts_size(&content))?;
+        Ok(content)
+    }
+
+    pub fn add(&mut self, entry: Entry) -> Result<()> {
+        let details = match &entry.kind {
+            EntryKind::Symlink(target) => target.len(),
+            EntryKind::File(content) => facts_size(content),
+            _ => 0,
+        };
+        self.charge(entry.path.len() + entry.owner.as_ref().map_or(0, String::len) + details)?;
+        let is_folder = |entry: &Entry| matches!(entry.kind, EntryKind::Directory);
+        let may_repeat = is_folder(&entry);
+        match self.by_path.insert(entry.path.clone(), entry) {
+            Some(earlier) if !(may_repeat && is_folder(&earlier)) => {
+                Err(damaged(format_args!("it holds {} twice", earlier.path)))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn get_mut(&mut self, path: &InstallPath) -> Option<&mut Entry> {
+        self.by_path.get_mut(path)
+    }
+
+    pub fn into_sorted(self) -> Vec<Entry> {
+        self.by_path.into_values().collect()
+    }
+
+    fn charge(&mut self, bytes: usize) -> Result<()> {
+        self.listed += bytes as u64;
+        if self.listed > limits::LISTING {
+            return Err(limits::exceeded("its list of files", limits::LISTING));
+        }
+        Ok(())
+    }
+}
+
+fn facts_size(content: &Content) -> usize {
+    match content {
+        Content::Summary {
+            facts: Some(facts), ..
+        } => size_of_val(&*facts.versions) + facts.go_build_info.as_ref().map_or(0, String::len),
+        _ => 0,
+    }
+}
+
+/// Copies exactly `size` bytes, and returns their digest.
+fn copy(mut input: impl Read, output: impl Write, size: u64) -> Result<String> {
+    let mut output = Sha256Writer::new(output);
+    let mut buffer = vec![0; size.clamp(1, 1 << 17) as usize];
+    loop {
+        match input.read(&mut buffer).map_err(unreadable)? {
+            0 => break,
+            count => output
+                .write_all(&buffer[..count])
+                .map_err(no_scratch_space)?,
+        }
+    }
+    let (sha256, length) = output.finish();
+    (length == size).then_some(sha256).ok_or_else(truncated)
+}
+
+fn no_scratch_space(error: io::Error) -> Error {
+    Error::machine(format!(
+        "cannot unpack a binary to a temporary file: {error}"
+    ))
+    .help("set TMPDIR to a folder with free space")
+}
+
+/// The path that an archive's name installs to; none for the root folder.
+pub fn install_path(name: &[u8]) -> Result<Option<InstallPath>> {
+    let steps = name.split(|&byte| byte == b'/');
+    let steps = steps.filter(|step| !matches!(*step, b"" | b"."));
+    let mut path: String = steps.map(|step| format!("/{}", escaped(step))).collect();
+    // `InstallPath` trims, which would make two names one.
+    if let Some(space) = path.chars().next_back().filter(|c| c.is_whitespace()) {
+        path.pop();
+        path.extend(space.escape_unicode());
+    }
+    (!path.is_empty()).then(|| path.parse()).transpose()
+}
+
+/// One line of text, with control characters and bytes that are not UTF-8 spelled out.
+pub fn escaped(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        for c in chunk.valid().chars() {
+            if c.is_control() {
+                text.extend(c.escape_default());
+            } else {
+                text.push(c);
+            }
+        }
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
+}
+
+/// `user:group`, unless that is root's.
+pub fn owner(user: &str, group: &str) -> Option<String> {
+    Some(format!("{user}:{group}")).filter(|owner| owner != "root:root")
+}

@@ -1,0 +1,183 @@
+//! Understands the tags of an rpm header, other than its list of files.
+
+use std::collections::BTreeMap;
+
+use rpm::DependencyFlags;
+use rpm::IndexTag::{self, *};
+
+use super::header::Header;
+use crate::error::Result;
+use crate::model::{
+    About, Comparison, Format, Hook, Package, PackageVersion, Relation, RelationKind,
+};
+use crate::reader::Archive;
+use crate::reader::entries::escaped;
+use crate::reader::stream::damaged;
+
+/// The names, flags and versions of one list of dependencies.
+type RelationTags = [IndexTag; 3];
+
+#[rustfmt::skip]
+const RELATIONS: [(RelationKind, RelationTags); 5] = [
+    (RelationKind::Depends, [RPMTAG_REQUIRENAME, RPMTAG_REQUIREFLAGS, RPMTAG_REQUIREVERSION]),
+    (RelationKind::Recommends, [RPMTAG_RECOMMENDNAME, RPMTAG_RECOMMENDFLAGS, RPMTAG_RECOMMENDVERSION]),
+    (RelationKind::Provides, [RPMTAG_PROVIDENAME, RPMTAG_PROVIDEFLAGS, RPMTAG_PROVIDEVERSION]),
+    (RelationKind::Conflicts, [RPMTAG_CONFLICTNAME, RPMTAG_CONFLICTFLAGS, RPMTAG_CONFLICTVERSION]),
+    (RelationKind::Replaces, [RPMTAG_OBSOLETENAME, RPMTAG_OBSOLETEFLAGS, RPMTAG_OBSOLETEVERSION]),
+];
+
+#[rustfmt::skip]
+const OTHER_RELATIONS: [(&str, RelationTags); 4] = [
+    ("suggests", [RPMTAG_SUGGESTNAME, RPMTAG_SUGGESTFLAGS, RPMTAG_SUGGESTVERSION]),
+    ("supplements", [RPMTAG_SUPPLEMENTNAME, RPMTAG_SUPPLEMENTFLAGS, RPMTAG_SUPPLEMENTVERSION]),
+    ("enhances", [RPMTAG_ENHANCENAME, RPMTAG_ENHANCEFLAGS, RPMTAG_ENHANCEVERSION]),
+    ("triggered-by", [RPMTAG_TRIGGERNAME, RPMTAG_TRIGGERFLAGS, RPMTAG_TRIGGERVERSION]),
+];
+
+const OTHER_FIELDS: [(&str, IndexTag); 8] = [
+    ("group", RPMTAG_GROUP),
+    ("os", RPMTAG_OS),
+    ("build-host", RPMTAG_BUILDHOST),
+    ("source-rpm", RPMTAG_SOURCERPM),
+    ("distribution", RPMTAG_DISTRIBUTION),
+    ("prefixes", RPMTAG_PREFIXES),
+    ("file-triggered-by", RPMTAG_FILETRIGGERNAME),
+    ("transaction-triggered-by", RPMTAG_TRANSFILETRIGGERNAME),
+];
+
+/// Each script's text and interpreter.
+#[rustfmt::skip]
+const SCRIPTS: [(Hook, IndexTag, IndexTag); 6] = [
+    (Hook::PreInstall, RPMTAG_PREIN, RPMTAG_PREINPROG),
+    (Hook::PostInstall, RPMTAG_POSTIN, RPMTAG_POSTINPROG),
+    (Hook::PreRemove, RPMTAG_PREUN, RPMTAG_PREUNPROG),
+    (Hook::PostRemove, RPMTAG_POSTUN, RPMTAG_POSTUNPROG),
+    (Hook::PreTransaction, RPMTAG_PRETRANS, RPMTAG_PRETRANSPROG),
+    (Hook::PostTransaction, RPMTAG_POSTTRANS, RPMTAG_POSTTRANSPROG),
+];
+
+const OTHER_SCRIPTS: [(&str, IndexTag); 6] = [
+    ("preuntrans", RPMTAG_PREUNTRANS),
+    ("postuntrans", RPMTAG_POSTUNTRANS),
+    ("verifyscript", RPMTAG_VERIFYSCRIPT),
+    ("triggers", RPMTAG_TRIGGERSCRIPTS),
+    ("filetriggers", RPMTAG_FILETRIGGERSCRIPTS),
+    ("transfiletriggers", RPMTAG_TRANSFILETRIGGERSCRIPTS),
+];
+
+/// The package without its entries.
+pub fn describe(header: &Header) -> Result<Archive> {
+    let mut other_scripts = BTreeMap::new();
+    for (name, tag) in OTHER_SCRIPTS
+        .into_iter()
+        .filter(|&(_, tag)| header.has(tag))
+    {
+        other_scripts.insert(name.to_owned(), joined(header, tag, b'\n')?);
+    }
+    Ok(Archive {
+        package: package(header)?,
+        control: String::new(),
+        other_fields: other_fields(header)?,
+        other_scripts,
+        compressor: None,
+        signed: false,
+    })
+}
+
+fn package(header: &Header) -> Result<Package> {
+    let required = |tag: IndexTag, name: &str| {
+        let value = Some(header.line(tag)).filter(|value| !value.is_empty());
+        value.ok_or_else(|| damaged(format_args!("its header has no {name}")))
+    };
+    let number = |tag: IndexTag| header.number(tag).and_then(|it| u32::try_from(it).ok());
+    let mut all_relations = Vec::new();
+    for (kind, tags) in RELATIONS {
+        all_relations.extend(relations(header, kind, tags)?);
+    }
+    let scripts = SCRIPTS.into_iter().filter(|&(_, tag, _)| header.has(tag));
+    Ok(Package {
+        format: Format::Rpm,
+        name: required(RPMTAG_NAME, "name")?,
+        version: PackageVersion {
+            epoch: number(RPMTAG_EPOCH),
+            upstream: required(RPMTAG_VERSION, "version")?,
+            release: required(RPMTAG_RELEASE, "release")?,
+        },
+        arch: required(RPMTAG_ARCH, "architecture")?,
+        about: about(header),
+        relations: all_relations,
+        scripts: scripts
+            .map(|(hook, tag, _)| (hook, header.text(tag)))
+            .collect(),
+        entries: Vec::new(),
+        timestamp: number(RPMTAG_BUILDTIME).unwrap_or(0),
+    })
+}
+
+fn about(header: &Header) -> About {
+    About {
+        summary: header.text(RPMTAG_SUMMARY),
+        description: header.text(RPMTAG_DESCRIPTION),
+        maintainer: header.text(RPMTAG_PACKAGER),
+        vendor: header.text(RPMTAG_VENDOR),
+        license: header.text(RPMTAG_LICENSE),
+        homepage: header.text(RPMTAG_URL),
+        changelog: header.text(RPMTAG_CHANGELOGTEXT),
+    }
+}
+
+/// Leaves out `rpmlib(...)`, which describes the file and not the software.
+fn relations(header: &Header, kind: RelationKind, tags: RelationTags) -> Result<Vec<Relation>> {
+    let [names, flags, versions] = tags;
+    let (flags, versions) = (header.numbers(flags)?, header.strings(versions)?);
+    let bound = |index: usize| {
+        let version = escaped(versions.get(index)?);
+        Some((comparison(*flags.get(index)?)?, version))
+    };
+    let names = header.strings(names)?.into_iter().enumerate();
+    let names = names.filter(|(_, name)| !name.starts_with(b"rpmlib("));
+    let relation = |(index, name)| Relation {
+        kind,
+        name: escaped(name),
+        bound: bound(index),
+    };
+    Ok(names.map(relation).collect())
+}
+
+fn comparison(flags: u64) -> Option<Comparison> {
+    use DependencyFlags as Flag;
+    let has = |flag: Flag| flags & u64::from(flag.bits()) != 0;
+    match (has(Flag::LESS), has(Flag::EQUAL), has(Flag::GREATER)) {
+        (true, false, false) => Some(Comparison::Less),
+        (true, true, false) => Some(Comparison::AtMost),
+        (false, true, false) => Some(Comparison::Equal),
+        (false, true, true) => Some(Comparison::AtLeast),
+        (false, false, true) => Some(Comparison::Greater),
+        _ => None,
+    }
+}
+
+fn other_fields(header: &Header) -> Result<BTreeMap<String, String>> {
+    let mut fields = BTreeMap::new();
+    for (name, tag) in OTHER_FIELDS {
+        fields.insert(name.to_owned(), joined(header, tag, b' ')?);
+    }
+    for (name, tags) in OTHER_RELATIONS {
+        let list = relations(header, RelationKind::Recommends, tags)?;
+        let list: Vec<String> = list.iter().map(Relation::to_string).collect();
+        fields.insert(name.to_owned(), list.join(", "));
+    }
+    for (hook, _, tag) in SCRIPTS {
+        let interpreter = joined(header, tag, b' ')?;
+        if interpreter != "/bin/sh" {
+            let name = format!("{}-interpreter", hook.name_in(Format::Rpm));
+            fields.insert(name, interpreter);
+        }
+    }
+    fields.retain(|_, value| !value.is_empty());
+    Ok(fields)
+}
+
+fn joined(header: &Header, tag: IndexTag, separator: u8) -> Result<String> {
+    Ok(String::from_utf8_lossy(&header.strings(tag)?.join(&separator)).into_owned())
+}
