@@ -78,6 +78,14 @@ impl OutputDir {
         Ok(folder)
     }
 
+    /// For a folder that is only read: waits for a run that is changing it, and finishes what a killed one began.
+    pub fn settle(root: &Path) -> Result<()> {
+        if root.join(WORK).exists() {
+            Self::open(root)?;
+        }
+        Ok(())
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -94,6 +102,11 @@ impl OutputDir {
         let result = write(&mut file)?;
         file.sync_data()?;
         Ok((staged, result))
+    }
+
+    /// Where a staged file is until it is committed.
+    pub fn staged_path(&self, staged: &Staged) -> PathBuf {
+        self.path_of(staged.0)
     }
 
     pub fn stage_bytes(&self, bytes: &[u8]) -> Result<Staged> {

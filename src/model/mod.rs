@@ -2,6 +2,7 @@
 
 mod arch;
 mod blob;
+mod bytes;
 mod compression;
 mod distro;
 mod names;
@@ -11,6 +12,7 @@ mod version;
 
 pub use arch::Arch;
 pub use blob::*;
+pub use bytes::Bytes;
 pub use compression::{Compression, Compressor};
 pub use distro::*;
 pub use names::*;

@@ -1,0 +1,256 @@
+//! Everything but the binaries that decides a package's bytes. The manifest records it whole.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::merge::merged;
+use super::{Config, FileSpec, KubeletArgs, Recipe, ServiceSpec, TEXT_LIMIT, builtin, parse};
+use crate::error::{Error, Result};
+use crate::model::{Bytes, Compression, Compressor, Distro, PackageName, RelativePath, Revision};
+use crate::text;
+
+/// The most that one `source` file may hold. The manifest carries a copy.
+const SOURCE_LIMIT: u64 = 8 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Settings {
+    /// `None` means 1, but a dirty binary needs it spelled out.
+    pub revision: Option<Revision>,
+    pub source_date_epoch: Option<u32>,
+    pub compression: Compression,
+    pub xz_filter: bool,
+    pub maintainer: String,
+    pub vendor: Option<String>,
+    pub changelog: Option<String>,
+    pub bin_dir: String,
+    pub kubelet: KubeletArgs,
+    pub vars: BTreeMap<String, serde_json::Value>,
+    /// Ids of silenced lint rules.
+    pub allow: Vec<String>,
+    pub distros: Vec<Distro>,
+    /// Built or not, since kubeadm's drop-in follows kubelet's settings.
+    pub packages: BTreeMap<PackageName, Definition>,
+    /// Built-in templates by name, and the user's by a name that starts with `./`.
+    pub templates: BTreeMap<String, String>,
+    /// The contents of `source` files.
+    pub files: BTreeMap<String, Bytes>,
+    /// Where the user's templates were read from, for error messages.
+    #[serde(skip)]
+    pub origins: BTreeMap<String, PathBuf>,
+}
+
+/// A recipe with the user's changes. Its `source` and `template` values are keys into [`Settings`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Definition {
+    pub recipe: Recipe,
+    /// Kept apart from the recipe's, which replace them by path once a distro has given the paths.
+    pub stock_files: Vec<FileSpec>,
+}
+
+impl Definition {
+    pub fn files(&self) -> impl Iterator<Item = &FileSpec> {
+        self.stock_files.iter().chain(&self.recipe.files)
+    }
+}
+
+/// The flags and environment that beat the config file.
+#[derive(Default)]
+pub struct Overrides {
+    pub distros: Vec<String>,
+    pub revision: Option<Revision>,
+    pub compression: Option<Compression>,
+    pub source_date_epoch: Option<u32>,
+}
+
+impl Settings {
+    pub fn resolve(config: &Config, flags: Overrides) -> Result<Self> {
+        let file = &config.file;
+        file.kubelet.check()?;
+        let distros = if flags.distros.is_empty() {
+            &file.distros
+        } else {
+            &flags.distros
+        };
+        let mut settings = Self {
+            revision: flags.revision.or_else(|| file.revision.clone()),
+            source_date_epoch: flags.source_date_epoch,
+            compression: flags
+                .compression
+                .or(file.compression)
+                .unwrap_or(Compressor::Xz.into()),
+            xz_filter: file.xz_filter.unwrap_or(true),
+            maintainer: file
+                .maintainer
+                .as_deref()
+                .unwrap_or("Unnamed packager <packager@example.invalid>")
+                .to_owned(),
+            vendor: file.vendor.as_deref().map(str::to_owned),
+            changelog: file.changelog.as_deref().map(str::to_owned),
+            bin_dir: file.bin_dir.as_deref().unwrap_or("/usr/bin").to_owned(),
+            kubelet: file.kubelet.clone(),
+            vars: file.vars.clone(),
+            allow: file.lint.allow.clone(),
+            distros: config.distros()?.select(distros)?,
+            packages: stock_packages()?,
+            templates: builtin::TEMPLATES
+                .iter()
+                .map(|&(name, text)| (name.to_owned(), text.to_owned()))
+                .collect(),
+            files: BTreeMap::new(),
+            origins: BTreeMap::new(),
+        };
+        for (name, recipe) in &file.package {
+            settings.add_recipe(config, name, recipe.clone())?;
+        }
+        Ok(settings)
+    }
+
+    /// By the name of its table, or the name that it is published under.
+    pub fn find_package(&self, given: &str) -> Result<&PackageName> {
+        let wanted = given.trim().to_lowercase();
+        let by_table = self.packages.keys().find(|name| ***name == wanted);
+        let found = by_table.or_else(|| {
+            self.packages
+                .keys()
+                .find(|name| self.published_name(name) == wanted)
+        });
+        found.ok_or_else(|| {
+            Error::input(format!("unknown package {given:?}"))
+                .suggest(given, self.packages.keys().map(|name| &**name))
+        })
+    }
+
+    pub fn published_name<'a>(&'a self, package: &'a str) -> &'a str {
+        self.recipe(package)
+            .and_then(|recipe| recipe.name.as_deref())
+            .unwrap_or(package)
+    }
+
+    pub fn recipe(&self, package: &str) -> Option<&Recipe> {
+        self.packages
+            .get(package)
+            .map(|definition| &definition.recipe)
+    }
+
+    /// The `service` table as written. `render::service` fills in the defaults and the variables.
+    pub fn service(&self, package: &str) -> Option<&ServiceSpec> {
+        self.recipe(package)?.service.as_ref()
+    }
+
+    fn add_recipe(
+        &mut self,
+        config: &Config,
+        name: &PackageName,
+        mut recipe: Recipe,
+    ) -> Result<()> {
+        let stock = self.packages.remove(name);
+        if stock.is_none() && recipe.version.is_none() && recipe.version_from.is_none() {
+            let error = Error::input(format!(
+                "the package {name} is not built in, so it needs a `version`"
+            ));
+            let known: Vec<&str> = builtin::RECIPES.iter().map(|(name, _)| *name).collect();
+            return Err(match crate::error::nearest(name, &known) {
+                Some(_) => error.suggest(name, known),
+                None => error.about(&**name),
+            });
+        }
+        let Definition {
+            recipe: base,
+            stock_files,
+        } = stock.unwrap_or(Definition {
+            recipe: Recipe::default(),
+            stock_files: Vec::new(),
+        });
+        for (template, path) in &mut recipe.templates {
+            check_replaceable(template, name, &stock_files)?;
+            *path = self.read_template(config, path)?;
+        }
+        for file in &mut recipe.files {
+            file.content()?;
+            if file.path.is_none() && file.binary.is_none() {
+                return Err(file.error("needs a `path`"));
+            }
+            if let Some(path) = &mut file.template {
+                *path = self.read_template(config, path)?;
+            }
+            if let Some(path) = &mut file.source {
+                *path = self.read_source(config, path)?;
+            }
+        }
+        self.packages.insert(
+            name.clone(),
+            Definition {
+                recipe: merged(&base, &recipe)?,
+                stock_files,
+            },
+        );
+        Ok(())
+    }
+
+    fn read_template(&mut self, config: &Config, written: &str) -> Result<String> {
+        let path = config.resolve(written);
+        let text = text::read(&path, TEXT_LIMIT).map_err(|error| error.about(written))?;
+        let key = key_for(written, text.as_bytes());
+        self.origins.insert(key.clone(), path);
+        self.templates.insert(key.clone(), text);
+        Ok(key)
+    }
+
+    fn read_source(&mut self, config: &Config, written: &str) -> Result<String> {
+        let bytes = text::read_bytes(&config.resolve(written), SOURCE_LIMIT)
+            .map_err(|error| error.about(written))?;
+        let key = key_for(written, &bytes);
+        self.files.insert(key.clone(), Bytes(bytes.into()));
+        Ok(key)
+    }
+}
+
+fn stock_packages() -> Result<BTreeMap<PackageName, Definition>> {
+    let define = |&(name, text): &(&str, &str)| {
+        let mut recipe: Recipe = parse::parse(Path::new(name), text)?;
+        let stock_files = std::mem::take(&mut recipe.files);
+        Ok((
+            name.parse()?,
+            Definition {
+                recipe,
+                stock_files,
+            },
+        ))
+    };
+    builtin::RECIPES.iter().map(define).collect()
+}
+
+/// Replacing a template that the package never renders would do nothing, silently.
+fn check_replaceable(template: &str, package: &str, stock_files: &[FileSpec]) -> Result<()> {
+    let own = stock_files
+        .iter()
+        .filter_map(|file| file.template.as_deref());
+    let shared = builtin::TEMPLATES
+        .iter()
+        .map(|(name, _)| *name)
+        .filter(|name| name.contains('/'));
+    let known: Vec<&str> = own.chain(shared).collect();
+    if known.contains(&template) {
+        return Ok(());
+    }
+    Err(Error::input(format!(
+        "the package {package} has no built-in template `{template}`"
+    ))
+    .suggest(template, known))
+}
+
+/// A file outside the config's folder is named by its digest, to keep this machine's paths out of the manifest.
+fn key_for(written: &str, content: &[u8]) -> String {
+    match written
+        .trim()
+        .trim_start_matches("./")
+        .parse::<RelativePath>()
+    {
+        Ok(path) => format!("./{path}"),
+        Err(_) => format!("./{}", crate::digest::sha256(content)),
+    }
+}

@@ -1,0 +1,110 @@
+//! What the integration tests share. Each test binary uses a part of it.
+#![allow(dead_code, clippy::unwrap_used, clippy::print_stderr)]
+
+pub mod abuse;
+pub mod elf;
+pub mod host;
+pub mod tools;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub use tools::{Ran, run};
+
+pub const KUBESMITH: &str = env!("CARGO_BIN_EXE_kubesmith");
+
+/// A path in the checkout.
+pub fn project(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A cached conda-forge prefix with these packages.
+pub fn conda_env(specs: &[&str]) -> PathBuf {
+    run(Command::new(project("scripts/conda-env")).args(specs)).ok().trim().into()
+}
+
+/// Real kubelet, kubeadm and kubectl in bin/, and version 1.3.0 of the CNI plugins in lib/cni/.
+pub fn real_binaries(version: &str) -> PathBuf {
+    conda_env(&[&format!("kubernetes-node={version}"), &format!("kubernetes-client={version}"), "cni-plugins=1.3.0"])
+}
+
+/// An empty folder to run commands in, removed on drop.
+pub struct Sandbox(tempfile::TempDir);
+
+impl Sandbox {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// With tiny stand-ins for kubelet, kubeadm and kubectl 1.34.3 in bin/. They cannot be run.
+    pub fn with_binaries() -> Self {
+        let sandbox = Self::new();
+        for name in ["kubelet", "kubeadm", "kubectl"] {
+            sandbox.write(&format!("bin/{name}"), elf::Elf::kubernetes(name, "v1.34.3").bytes());
+        }
+        sandbox
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn path(&self, path: &str) -> PathBuf {
+        self.root().join(path)
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.path(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+    }
+
+    pub fn json(&self, path: &str) -> serde_json::Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    /// Every file under `folder`, by its path from there, with its bytes.
+    pub fn files(&self, folder: &str) -> std::collections::BTreeMap<String, Vec<u8>> {
+        let root = self.path(folder);
+        let (mut files, mut pending) = (std::collections::BTreeMap::new(), vec![root.clone()]);
+        while let Some(path) = pending.pop() {
+            if path.is_dir() {
+                pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+            } else if path.is_file() {
+                files.insert(path.strip_prefix(&root).unwrap().display().to_string(), fs::read(&path).unwrap());
+            }
+        }
+        files
+    }
+
+    /// A program that runs here, with its own download cache.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.root()).env("XDG_CACHE_HOME", self.path(".cache")).env_remove("SOURCE_DATE_EPOCH");
+        command
+    }
+
+    /// Runs kubesmith with `args` split at spaces.
+    pub fn kubesmith(&self, args: &str) -> Ran {
+        run(self.command(KUBESMITH).args(args.split_whitespace()))
+    }
+
+    /// Runs a bash script, in which `kubesmith` is the tool under test.
+    pub fn sh(&self, script: &str) -> Ran {
+        let tool_folder = Path::new(KUBESMITH).parent().unwrap().display();
+        let path = format!("{tool_folder}:{}", std::env::var("PATH").unwrap());
+        run(self.command("bash").args(["-euo", "pipefail", "-c", script]).env("PATH", path))
+    }
+}
+
+/// The same cases on every run, and no files left in the checkout.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
