@@ -1,9 +1,39 @@
+use std::path::PathBuf;
+
 use super::Outcome;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::{diff, ui};
 
+/// Show what differs between two packages of one format
+///
+/// Exits 0 when their metadata, scripts and files are the same, however they are compressed or
+/// signed, and 1 when they are not.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Example:
+  kubesmith diff kubelet_1.34.2-1.1_amd64.deb dist/debian12/kubelet_1.34.3-1.debian12_amd64.deb")]
+pub struct Args {
+    /// The old package
+    a: PathBuf,
 
-pub(super) fn run(_: Args) -> Result<Outcome> {
-    Err(Error::input("this command is not built yet"))
+    /// The new package
+    b: PathBuf,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let report = diff::files(&args.a, &args.b)?;
+    if args.json {
+        ui::print_json(&report)?;
+    } else {
+        ui::print(&report)?;
+    }
+    Ok(if report.identical {
+        Outcome::Done
+    } else {
+        Outcome::Fault
+    })
 }

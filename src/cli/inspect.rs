@@ -1,9 +1,89 @@
+use std::path::PathBuf;
+
+use console::style;
+use indicatif::HumanBytes;
+
 use super::Outcome;
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::reader;
+use crate::reader::listing::{File, Listing};
+use crate::ui::{self, printable};
 
+/// Show a package's metadata, files and scripts, without installing it
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  kubesmith inspect dist/el9/kubelet-1.34.3-1.el9.x86_64.rpm")]
+pub struct Args {
+    /// A deb or an rpm, from any packager
+    package: PathBuf,
 
-pub(super) fn run(_: Args) -> Result<Outcome> {
-    Err(Error::input("this command is not built yet"))
+    /// Print JSON, with each file's digest
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let listing = Listing::from(reader::archive(&args.package)?);
+    if args.json {
+        ui::print_json(&listing)?;
+    } else {
+        print_fields(&listing)?;
+        print_files(&listing.files)?;
+        print_scripts(&listing)?;
+    }
+    Ok(Outcome::Done)
+}
+
+fn print_fields(listing: &Listing) -> Result<()> {
+    const NAME_WIDTH: usize = 15;
+    let format = [("format", listing.format.to_string())];
+    let others = listing.other_fields.iter();
+    let fields = (listing.fields().into_iter())
+        .chain(others.map(|(name, value)| (name.as_str(), value.clone())))
+        .chain(format)
+        .chain(listing.packaging());
+    for (mut name, value) in fields {
+        for line in printable(value.trim()).lines() {
+            let label = format!("{:NAME_WIDTH$}", printable(name));
+            ui::print(format!("{} {line}", style(label).bold()).trim_end())?;
+            name = "";
+        }
+    }
+    Ok(())
+}
+
+fn print_files(files: &[File]) -> Result<()> {
+    print_heading(&format!("files ({})", files.len()))?;
+    for file in files {
+        let size = file.size.map(|size| HumanBytes(size).to_string());
+        let (suffix, kind) = match (file.kind, &file.target) {
+            (_, Some(target)) => (format!(" -> {target}"), ""),
+            ("directory", _) => ("/".to_owned(), ""),
+            ("file", _) => (String::new(), ""),
+            (other, _) => (String::new(), other),
+        };
+        let (mode, owner, size) = (&file.mode, &file.owner, size.unwrap_or_default());
+        let line = format!("  {mode}  {owner:9}  {size:>11}  {}{suffix}", file.path);
+        let binary = file.binary();
+        let mut notes = vec![kind, file.role(), &binary];
+        notes.retain(|note| !note.is_empty());
+        match notes.join(", ").as_str() {
+            "" => ui::print(printable(&line))?,
+            notes => ui::print(format!("{}  ({})", printable(&line), style(notes).cyan()))?,
+        }
+    }
+    Ok(())
+}
+
+fn print_scripts(listing: &Listing) -> Result<()> {
+    for (name, script) in &listing.scripts {
+        print_heading(name)?;
+        for line in printable(script).lines() {
+            ui::print(format!("  {line}").trim_end())?;
+        }
+    }
+    Ok(())
+}
+
+fn print_heading(heading: &str) -> Result<()> {
+    ui::print(format_args!("\n{}", style(printable(heading)).bold()))
 }

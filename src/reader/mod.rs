@@ -3,6 +3,7 @@
 pub mod entries;
 mod find;
 pub mod limits;
+pub mod listing;
 pub mod stream;
 
 use std::collections::BTreeMap;
