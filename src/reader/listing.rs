@@ -9,7 +9,7 @@ use super::Archive;
 use crate::digest;
 use crate::model::{
     About, Arch, BinaryFacts, Compressor, Content, Entry, EntryKind, Format, RelationKind, Role,
-    Series, Version,
+    Version,
 };
 
 #[derive(Serialize)]
@@ -51,7 +51,7 @@ pub struct File {
 struct Binary {
     arch: Arch,
     versions: Vec<Version>,
-    glibc: Option<Series>,
+    glibc: Option<String>,
 }
 
 /// A name and its value, which is empty where the package has none.
@@ -181,7 +181,7 @@ impl File {
         };
         let mut words = vec![binary.arch.to_string()];
         words.extend(binary.versions.iter().map(Version::to_string));
-        words.extend(binary.glibc.map(|glibc| format!("glibc {glibc}")));
+        words.extend(binary.glibc.as_ref().map(|glibc| format!("glibc {glibc}")));
         words.join(", ")
     }
 
@@ -205,7 +205,7 @@ impl From<BinaryFacts> for Binary {
         Self {
             arch: facts.arch,
             versions: facts.versions,
-            glibc: facts.glibc,
+            glibc: facts.glibc.map(|glibc| glibc.to_string()),
         }
     }
 }
