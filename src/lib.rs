@@ -3,6 +3,7 @@
 //! The command line and the files that it writes are the only interface, so this
 //! library exports nothing but [`run`]. `docs/architecture.md` maps the modules.
 
+mod build;
 mod cli;
 mod compress;
 mod config;
@@ -15,11 +16,14 @@ mod error;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
+mod input;
 mod lint;
 mod manifest;
 mod model;
 mod output;
+mod plan;
 mod reader;
+mod render;
 mod repo;
 mod reproduce;
 mod rpm;

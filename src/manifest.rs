@@ -87,6 +87,12 @@ pub struct Sbom {
 }
 
 impl Build {
+    /// The path and digest of each package and SBOM.
+    pub fn digests(&self) -> impl Iterator<Item = (&RelativePath, &str)> {
+        let packages = self.artifacts.iter().map(|it| (&it.path, it.sha256.as_str()));
+        packages.chain(self.sboms.iter().map(|it| (&it.path, it.sha256.as_str())))
+    }
+
     pub fn distro_of(&self, artifact: &Artifact) -> Result<&Distro> {
         let found = self
             .settings
@@ -111,11 +117,17 @@ impl Manifest {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
+        Ok(Self::read_with_bytes(path)?.0)
+    }
+
+    /// With the very bytes that it was parsed from, which are what a signature covers.
+    pub fn read_with_bytes(path: &Path) -> Result<(Self, Vec<u8>)> {
         #[derive(Deserialize)]
         struct Header {
             schema: u32,
         }
-        let text = text::read(path, SIZE_LIMIT)?;
+        let bytes = text::read_bytes(path, SIZE_LIMIT)?;
+        let text = text::decode(&bytes).map_err(|error| error.context(path.display()))?;
         let damaged = |error| {
             Error::input(format!(
                 "{} is not a kubesmith manifest: {error}",
@@ -130,7 +142,7 @@ impl Manifest {
             );
             return Err(Error::input(message).help("use a newer kubesmith"));
         }
-        serde_json::from_str(&text).map_err(damaged)
+        Ok((serde_json::from_str(&text).map_err(damaged)?, bytes))
     }
 
     /// The folder's manifest, if it has one.
@@ -154,13 +166,7 @@ impl Manifest {
 
     /// The text of SHA256SUMS, for `sha256sum -c`.
     pub fn checksums(&self) -> String {
-        let packages = self.artifacts().map(|(_, it)| (&it.path, &it.sha256));
-        let sboms = self
-            .builds
-            .iter()
-            .flat_map(|build| &build.sboms)
-            .map(|it| (&it.path, &it.sha256));
-        let files: BTreeMap<_, _> = packages.chain(sboms).collect();
+        let files: BTreeMap<_, _> = self.builds.iter().flat_map(Build::digests).collect();
         files
             .iter()
             .map(|(path, sha256)| format!("{sha256}  {path}\n"))

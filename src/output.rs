@@ -6,6 +6,7 @@
 
 use std::fs::TryLockError;
 use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -24,6 +25,7 @@ pub struct OutputDir {
     root: PathBuf,
     work: PathBuf,
     staged: AtomicUsize,
+    is_new: bool,
     _lock: File,
 }
 
@@ -53,24 +55,12 @@ impl OutputDir {
                 root.display()
             )));
         }
-        fs_err::create_dir_all(root)?;
-        let lock = File::open(root)?;
-        match lock.file().try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                ui::note(format_args!(
-                    "waiting for another kubesmith to finish with {}",
-                    root.display()
-                ));
-                lock.lock()?;
-            }
-            other => other.map_err(|error| Error::machine(error).context(root.display()))?,
-        }
-        let (root, work) = (root.to_owned(), root.join(WORK));
         let folder = Self {
-            root,
-            work,
+            is_new: !root.exists(),
+            root: root.to_owned(),
+            work: root.join(WORK),
             staged: AtomicUsize::new(0),
-            _lock: lock,
+            _lock: lock(root)?,
         };
         folder.finish_journal()?;
         ignore_missing(fs_err::remove_dir_all(&folder.work))?;
@@ -191,6 +181,32 @@ impl Drop for OutputDir {
         // An unfinished journal is the next run's to finish.
         if !self.work.join(JOURNAL).exists() {
             let _ = fs_err::remove_dir_all(&self.work);
+        }
+        // It fails unless the folder is empty, as after bad input.
+        if self.is_new {
+            let _ = fs_err::remove_dir(&self.root);
+        }
+    }
+}
+
+fn lock(root: &Path) -> Result<File> {
+    loop {
+        fs_err::create_dir_all(root)?;
+        let folder = File::open(root)?;
+        match folder.file().try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                ui::note(format_args!(
+                    "waiting for another kubesmith to finish with {}",
+                    root.display()
+                ));
+                folder.lock()?;
+            }
+            other => other.map_err(|error| Error::machine(error).context(root.display()))?,
+        }
+        // The run that we waited for may have removed the folder that it made.
+        let locked = folder.metadata()?.ino();
+        if fs_err::metadata(root).is_ok_and(|now| now.ino() == locked) {
+            return Ok(folder);
         }
     }
 }

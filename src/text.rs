@@ -5,8 +5,8 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 
-/// The whole of a regular file of at most `limit` bytes.
-pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
+/// Opens a regular file that the user named.
+pub fn open(path: &Path) -> Result<fs_err::File> {
     // Checked before opening, since opening a FIFO blocks.
     if !fs_err::metadata(path).map_err(Error::reading)?.is_file() {
         return Err(Error::input(format!(
@@ -14,9 +14,14 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
             path.display()
         )));
     }
+    fs_err::File::open(path).map_err(Error::reading)
+}
+
+/// The whole of a regular file of at most `limit` bytes.
+pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let file = fs_err::File::open(path).map_err(Error::reading)?;
-    file.take(limit + 1)
+    open(path)?
+        .take(limit + 1)
         .read_to_end(&mut bytes)
         .map_err(Error::reading)?;
     if bytes.len() as u64 > limit {

@@ -12,6 +12,10 @@ use crate::error::{Error, Location, Result};
 
 /// Escapes control characters other than newline and tab, so that a name cannot drive the terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
+    escape_unsafe(text, |c| c.escape_default().to_string())
+}
+
+fn escape_unsafe(text: &str, escape: fn(char) -> String) -> Cow<'_, str> {
     let is_unsafe = |c: char| {
         let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         reorders_text || (c.is_control() && c != '\n' && c != '\t')
@@ -21,7 +25,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let escape = |c: char| {
         if is_unsafe(c) {
-            c.escape_default().to_string()
+            escape(c)
         } else {
             c.to_string()
         }
@@ -47,7 +51,8 @@ pub fn print_json(report: &impl Serialize) -> Result<()> {
         report: T,
     }
     let json = serde_json::to_string_pretty(&Versioned { schema: 1, report });
-    print(json.map_err(Error::machine)?)
+    // serde_json escapes only the controls below the space.
+    print(escape_unsafe(&json.map_err(Error::machine)?, |c| format!("\\u{:04x}", u32::from(c))))
 }
 
 pub fn note(message: impl Display) {
@@ -73,7 +78,19 @@ pub fn report(error: &Error) {
             printable(help)
         );
     }
-    to_stderr(text);
+    to_stderr(mask_credentials(&text));
+}
+
+/// An error may quote a line with a mirror's password. The stars keep the columns as they were.
+fn mask_credentials(text: &str) -> String {
+    let mask = |word: &str| {
+        let masked = word.split_once("://").and_then(|(scheme, rest)| {
+            let (secret, host) = rest.rsplit_once('@')?;
+            Some(format!("{scheme}://{}@{host}", "*".repeat(secret.chars().count())))
+        });
+        masked.unwrap_or_else(|| word.to_owned())
+    };
+    text.split_inclusive(char::is_whitespace).map(mask).collect()
 }
 
 fn excerpt(
@@ -86,7 +103,7 @@ fn excerpt(
 ) -> String {
     const WIDTH: usize = 160;
     let skipped = columns.start.saturating_sub(WIDTH / 2);
-    let text: String = text
+    let text: String = mask_credentials(text)
         .replace('\t', " ")
         .chars()
         .skip(skipped)

@@ -6,6 +6,7 @@ mod diff;
 mod distros;
 mod doctor;
 mod init;
+mod inputs;
 mod inspect;
 mod lint;
 mod lock;

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 pub use distros::Distros;
 pub use file::ConfigFile;
 pub use kubelet::KubeletArgs;
+pub use parse::parse as parse_toml;
 pub use recipe::{FileContent, FileSpec, Preset, Recipe, Release, ServiceSpec};
 pub use settings::{Definition, Overrides, Settings};
 

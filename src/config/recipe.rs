@@ -79,6 +79,16 @@ pub enum Release {
     Crictl,
 }
 
+impl Release {
+    pub fn flag(self) -> &'static str {
+        match self {
+            Self::Kubernetes => "--kubernetes-version",
+            Self::Cni => "--cni-version",
+            Self::Crictl => "--crictl-version",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Relations {
@@ -144,7 +154,7 @@ pub struct FileSpec {
     /// Whichever of these are among the inputs, with any others in their folder; path is a folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub plugins: Option<Vec<BinaryName>>,
-    /// A file that is copied as it is.
+    /// A file to copy. Text saved on Windows gets Unix line ends.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<String>,
     /// A Jinja template.
@@ -164,7 +174,7 @@ pub struct FileSpec {
 #[derive(Clone, Copy)]
 pub enum FileContent<'a> {
     Binary(&'a BinaryName),
-    Plugins(&'a [BinaryName]),
+    Plugins,
     Source(&'a str),
     Template(&'a str),
     Directory,
@@ -175,7 +185,7 @@ impl FileSpec {
     pub fn content(&self) -> Result<Option<FileContent<'_>>> {
         let given = [
             self.binary.as_ref().map(FileContent::Binary),
-            self.plugins.as_deref().map(FileContent::Plugins),
+            self.plugins.as_ref().map(|_| FileContent::Plugins),
             self.source.as_deref().map(FileContent::Source),
             self.template.as_deref().map(FileContent::Template),
             self.directory.then_some(FileContent::Directory),

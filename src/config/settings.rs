@@ -52,8 +52,25 @@ pub struct Definition {
 }
 
 impl Definition {
-    pub fn files(&self) -> impl Iterator<Item = &FileSpec> {
+    fn files(&self) -> impl Iterator<Item = &FileSpec> {
         self.stock_files.iter().chain(&self.recipe.files)
+    }
+
+    /// The names of the binaries that it needs.
+    pub fn binaries(&self) -> impl Iterator<Item = &str> {
+        self.files().filter_map(|file| file.binary.as_deref())
+    }
+
+    /// The names of the plugins that it takes where they are found.
+    pub fn plugins(&self) -> impl Iterator<Item = &str> {
+        self.files()
+            .filter_map(|file| file.plugins.as_ref())
+            .flatten()
+            .map(|name| &**name)
+    }
+
+    pub fn needs_input(&self) -> bool {
+        self.binaries().chain(self.plugins()).next().is_some()
     }
 }
 
@@ -203,6 +220,9 @@ impl Settings {
     fn read_source(&mut self, config: &Config, written: &str) -> Result<String> {
         let bytes = text::read_bytes(&config.resolve(written), SOURCE_LIMIT)
             .map_err(|error| error.about(written))?;
+        // A script with CRLF does not run, and systemd takes a byte-order mark for part of a name.
+        let is_text = |text: &String| !text.contains(|c: char| c.is_control() && !"\n\t\x0c\x1b".contains(c));
+        let bytes = text::decode(&bytes).ok().filter(is_text).map_or(bytes, String::into_bytes);
         let key = key_for(written, &bytes);
         self.files.insert(key.clone(), Bytes(bytes.into()));
         Ok(key)

@@ -1,13 +1,19 @@
 //! A binary that is packaged from disk and never held in memory.
 
+use std::fmt;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
-use super::{Arch, Series, Version};
+use super::{Arch, RelationName, Series, Version};
 
 #[derive(Debug)]
 pub struct Blob {
     pub path: PathBuf,
+    /// How the user knows it: its path, or its place in a tarball.
+    pub label: String,
     pub size: u64,
+    /// Only to notice a change during the build.
+    pub modified: SystemTime,
     pub facts: BinaryFacts,
 }
 
@@ -16,11 +22,50 @@ pub struct Blob {
 pub struct BinaryFacts {
     pub arch: Arch,
     /// The newest glibc symbol version that it needs; none for a static binary.
-    pub glibc: Option<Series>,
+    pub glibc: Option<GlibcNeed>,
     /// Every version that was stamped in at link time. A Kubernetes binary has exactly one.
     pub versions: Vec<Version>,
     /// When it was built, or else committed, in seconds since 1970.
     pub date: Option<u32>,
     /// Go's module list and build settings, as `go version -m` prints them, after a line `go\tVERSION`.
     pub go_build_info: Option<String>,
+}
+
+/// A symbol version that a binary asks of one of glibc's libraries. Newer ones sort later.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct GlibcNeed {
+    pub series: Series,
+    patch: Option<u32>,
+    /// Reversed, so that of two needs for one version, libc's is the greater.
+    library: std::cmp::Reverse<RelationName>,
+}
+
+impl GlibcNeed {
+    /// `None` unless `symbol_version` is like `GLIBC_2.34` or `GLIBC_2.3.4`.
+    pub fn new(library: &str, symbol_version: &str) -> Option<Self> {
+        let mut numbers = symbol_version
+            .strip_prefix("GLIBC_")?
+            .split('.')
+            .map(|number| number.parse().ok());
+        let series = Series(numbers.next()??, numbers.next()??);
+        Some(Self {
+            series,
+            patch: numbers.next().flatten(),
+            library: std::cmp::Reverse(library.parse().ok()?),
+        })
+    }
+
+    /// What glibc's rpm provides for it.
+    pub fn rpm_capability(&self) -> String {
+        format!("{}(GLIBC_{self})(64bit)", self.library.0)
+    }
+}
+
+impl fmt::Display for GlibcNeed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.patch {
+            Some(patch) => write!(f, "{}.{patch}", self.series),
+            None => self.series.fmt(f),
+        }
+    }
 }

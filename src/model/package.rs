@@ -8,6 +8,12 @@ use serde::Serialize;
 
 use super::{BinaryFacts, Blob, Format, InstallPath};
 
+/// The most that one package's files may add up to. cpio and rpm's headers count in 32 bits.
+pub const PAYLOAD_LIMIT: u64 = 4000 << 20;
+
+/// 1980-01-01, the date of a package that has no other. Debian's tools refuse files from before 1976.
+pub const EARLIEST_TIMESTAMP: u32 = 315_532_800;
+
 #[derive(Clone, Debug)]
 pub struct Package {
     pub format: Format,
@@ -36,6 +42,24 @@ impl Package {
             Format::Deb => format!("{name}_{version}_{arch}.deb"),
             Format::Rpm => format!("{name}-{version}.{arch}.rpm"),
         }
+    }
+
+    /// The binaries that we are packaging.
+    pub fn blobs(&self) -> impl Iterator<Item = &Arc<Blob>> {
+        self.entries
+            .iter()
+            .filter_map(|entry| match entry.content()? {
+                Content::Blob(blob) => Some(blob),
+                _ => None,
+            })
+    }
+
+    pub fn installed_size(&self) -> u64 {
+        self.entries
+            .iter()
+            .filter_map(Entry::content)
+            .map(Content::size)
+            .sum()
     }
 
     pub fn relations(&self, kind: RelationKind) -> impl Iterator<Item = &Relation> {

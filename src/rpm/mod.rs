@@ -1,3 +1,7 @@
 //! The rpm format. It sees only the model: never the clock, the environment or file metadata.
 
+mod header;
 pub mod read;
+mod write;
+
+pub use write::write;

@@ -1,0 +1,363 @@
+//! The main header of an rpm.
+
+use std::io;
+
+use rpm::IndexData::{I18NString, Int16, Int32, StringArray, StringTag};
+use rpm::IndexTag::{self, *};
+use rpm::{DependencyFlags, DigestAlgorithm, FileFlags, Header, HeaderEntry, IndexData};
+
+use crate::compress::Store;
+use crate::model::{
+    Comparison, Compressor, Content, Entry, EntryKind, Hook, Package, Relation, RelationKind, Role,
+};
+
+type Tags = Vec<(IndexTag, IndexData)>;
+type Dependency = (String, DependencyFlags, String);
+
+const SHELL: &str = "/bin/sh";
+
+pub fn header(
+    package: &Package,
+    store: &Store,
+    payload_sha256: String,
+) -> io::Result<Header<IndexTag>> {
+    let sha256 = || Int32(vec![DigestAlgorithm::Sha2_256 as u32]);
+    let payload = vec![
+        (RPMTAG_PAYLOADFORMAT, text("cpio")),
+        (
+            RPMTAG_PAYLOADCOMPRESSOR,
+            text(store.compression.compressor.name()),
+        ),
+        (
+            RPMTAG_PAYLOADFLAGS,
+            StringTag(store.compression.level.to_string()),
+        ),
+        (RPMTAG_PAYLOADSHA256, StringArray(vec![payload_sha256])),
+        (RPMTAG_PAYLOADSHA256ALGO, sha256()),
+        (RPMTAG_FILEDIGESTALGO, sha256()),
+        (RPMTAG_SIZE, Int32(vec![narrow(package.installed_size())?])),
+    ];
+    let groups = [
+        identity(package),
+        payload,
+        scripts(package),
+        dependencies(package, store),
+        files(package, store)?,
+    ];
+    let tags = groups
+        .into_iter()
+        .flatten()
+        .filter(|(_, data)| !is_empty(data));
+    Ok(Header::from_entries(
+        tags.map(|(tag, data)| HeaderEntry::new(tag as u32, data)),
+        RPMTAG_HEADERIMMUTABLE,
+    ))
+}
+
+/// rpm refuses a header with an empty list in it.
+fn is_empty(data: &IndexData) -> bool {
+    match data {
+        StringTag(text) => text.is_empty(),
+        StringArray(list) => list.is_empty(),
+        Int16(list) => list.is_empty(),
+        Int32(list) => list.is_empty(),
+        _ => false,
+    }
+}
+
+fn identity(package: &Package) -> Tags {
+    let Package {
+        name,
+        version,
+        about,
+        ..
+    } = package;
+    let changes: Vec<String> = about
+        .changelog
+        .lines()
+        .map(|line| format!("- {line}"))
+        .collect();
+    vec![
+        (RPMTAG_HEADERI18NTABLE, StringArray(vec!["C".to_owned()])),
+        (RPMTAG_ENCODING, text("utf-8")),
+        (RPMTAG_NAME, text(name)),
+        (RPMTAG_VERSION, text(&version.upstream)),
+        (RPMTAG_RELEASE, text(&version.release)),
+        (RPMTAG_OS, text("linux")),
+        (RPMTAG_ARCH, text(&package.arch)),
+        (RPMTAG_SUMMARY, I18NString(vec![about.summary.clone()])),
+        (
+            RPMTAG_DESCRIPTION,
+            I18NString(vec![about.description.clone()]),
+        ),
+        (RPMTAG_GROUP, I18NString(vec!["Unspecified".to_owned()])),
+        (RPMTAG_LICENSE, text(&about.license)),
+        (RPMTAG_URL, text(&about.homepage)),
+        (RPMTAG_VENDOR, text(&about.vendor)),
+        (RPMTAG_PACKAGER, text(&about.maintainer)),
+        (RPMTAG_BUILDTIME, Int32(vec![package.timestamp])),
+        (RPMTAG_BUILDHOST, text("kubesmith.invalid")),
+        // Without it, repository tools take the package for a source package.
+        (
+            RPMTAG_SOURCERPM,
+            StringTag(format!("{name}-{version}.src.rpm")),
+        ),
+        (RPMTAG_CHANGELOGTIME, Int32(vec![package.timestamp])),
+        (
+            RPMTAG_CHANGELOGNAME,
+            StringArray(vec![format!("{} - {version}", about.maintainer)]),
+        ),
+        (RPMTAG_CHANGELOGTEXT, StringArray(vec![changes.join("\n")])),
+    ]
+}
+
+/// The tags of a script's text and interpreter, and the flag of its need for that interpreter.
+pub fn script_tags(hook: Hook) -> (IndexTag, IndexTag, DependencyFlags) {
+    match hook {
+        Hook::PreInstall => (RPMTAG_PREIN, RPMTAG_PREINPROG, DependencyFlags::SCRIPT_PRE),
+        Hook::PostInstall => (
+            RPMTAG_POSTIN,
+            RPMTAG_POSTINPROG,
+            DependencyFlags::SCRIPT_POST,
+        ),
+        Hook::PreRemove => (
+            RPMTAG_PREUN,
+            RPMTAG_PREUNPROG,
+            DependencyFlags::SCRIPT_PREUN,
+        ),
+        Hook::PostRemove => (
+            RPMTAG_POSTUN,
+            RPMTAG_POSTUNPROG,
+            DependencyFlags::SCRIPT_POSTUN,
+        ),
+        Hook::PreTransaction => (
+            RPMTAG_PRETRANS,
+            RPMTAG_PRETRANSPROG,
+            DependencyFlags::PRETRANS,
+        ),
+        Hook::PostTransaction => (
+            RPMTAG_POSTTRANS,
+            RPMTAG_POSTTRANSPROG,
+            DependencyFlags::POSTTRANS,
+        ),
+    }
+}
+
+fn scripts(package: &Package) -> Tags {
+    let tags = |(&hook, script): (&Hook, &String)| {
+        let (body, interpreter, _) = script_tags(hook);
+        [(body, text(script)), (interpreter, text(SHELL))]
+    };
+    package.scripts.iter().flat_map(tags).collect()
+}
+
+fn dependencies(package: &Package, store: &Store) -> Tags {
+    let declared = |kind| package.relations(kind).map(dependency).collect::<Vec<_>>();
+    let interpreters = package.scripts.keys().map(|&hook| {
+        (
+            SHELL.to_owned(),
+            DependencyFlags::INTERP | script_tags(hook).2,
+            String::new(),
+        )
+    });
+    let requires = [
+        declared(RelationKind::Depends),
+        interpreters.collect(),
+        rpm_features(package, store),
+    ]
+    .concat();
+    let itself = (
+        package.name.clone(),
+        DependencyFlags::EQUAL,
+        package.version.to_string(),
+    );
+    let provides = [declared(RelationKind::Provides), vec![itself]].concat();
+    // When one transaction installs both, as in an image build, systemctl must be there before the preset is applied.
+    let after = package
+        .scripts
+        .contains_key(&Hook::PostInstall)
+        .then(|| ("systemd".to_owned(), DependencyFlags::ANY, String::new()));
+
+    let lists = [
+        (
+            requires,
+            RPMTAG_REQUIRENAME,
+            RPMTAG_REQUIREFLAGS,
+            RPMTAG_REQUIREVERSION,
+        ),
+        (
+            provides,
+            RPMTAG_PROVIDENAME,
+            RPMTAG_PROVIDEFLAGS,
+            RPMTAG_PROVIDEVERSION,
+        ),
+        (
+            declared(RelationKind::Recommends),
+            RPMTAG_RECOMMENDNAME,
+            RPMTAG_RECOMMENDFLAGS,
+            RPMTAG_RECOMMENDVERSION,
+        ),
+        (
+            declared(RelationKind::Conflicts),
+            RPMTAG_CONFLICTNAME,
+            RPMTAG_CONFLICTFLAGS,
+            RPMTAG_CONFLICTVERSION,
+        ),
+        (
+            declared(RelationKind::Replaces),
+            RPMTAG_OBSOLETENAME,
+            RPMTAG_OBSOLETEFLAGS,
+            RPMTAG_OBSOLETEVERSION,
+        ),
+        (
+            Vec::from_iter(after),
+            RPMTAG_ORDERNAME,
+            RPMTAG_ORDERFLAGS,
+            RPMTAG_ORDERVERSION,
+        ),
+    ];
+    let tags = |(mut list, names, flags, versions): (Vec<Dependency>, _, _, _)| {
+        // rpm looks names up by binary search.
+        list.sort_by(|a, b| a.0.cmp(&b.0));
+        [
+            (
+                names,
+                StringArray(list.iter().map(|it| it.0.clone()).collect()),
+            ),
+            (flags, Int32(list.iter().map(|it| it.1.bits()).collect())),
+            (
+                versions,
+                StringArray(list.into_iter().map(|it| it.2).collect()),
+            ),
+        ]
+    };
+    lists.into_iter().flat_map(tags).collect()
+}
+
+pub fn comparison_flags(comparison: Comparison) -> DependencyFlags {
+    match comparison {
+        Comparison::Less => DependencyFlags::LESS,
+        Comparison::AtMost => DependencyFlags::LE,
+        Comparison::Equal => DependencyFlags::EQUAL,
+        Comparison::AtLeast => DependencyFlags::GE,
+        Comparison::Greater => DependencyFlags::GREATER,
+    }
+}
+
+fn dependency(relation: &Relation) -> Dependency {
+    match &relation.bound {
+        Some((comparison, version)) => (
+            relation.name.clone(),
+            comparison_flags(*comparison),
+            version.clone(),
+        ),
+        None => (relation.name.clone(), DependencyFlags::ANY, String::new()),
+    }
+}
+
+/// An rpm too old for one of these then says so, instead of misreading the package.
+fn rpm_features(package: &Package, store: &Store) -> Vec<Dependency> {
+    let bounds = package
+        .relations
+        .iter()
+        .filter_map(|relation| relation.bound.as_ref());
+    let has_tilde = package.version.to_string().contains('~')
+        || bounds.into_iter().any(|(_, it)| it.contains('~'));
+    let compressor = store.compression.compressor;
+    let features = [
+        (true, "CompressedFileNames", "3.0.4-1"),
+        (true, "FileDigests", "4.6.0-1"),
+        (true, "PayloadFilesHavePrefix", "4.0-1"),
+        (compressor == Compressor::Xz, "PayloadIsXz", "5.2-1"),
+        (compressor == Compressor::Zstd, "PayloadIsZstd", "5.4.18-1"),
+        (has_tilde, "TildeInVersions", "4.10.0-1"),
+    ];
+    let flags = DependencyFlags::RPMLIB | DependencyFlags::LE;
+    let used = features.into_iter().filter(|(is_used, ..)| *is_used);
+    used.map(|(_, name, version)| (format!("rpmlib({name})"), flags, version.to_owned()))
+        .collect()
+}
+
+fn files(package: &Package, store: &Store) -> io::Result<Tags> {
+    let entries = || package.entries.iter();
+    let count = package.entries.len();
+    let mut folders: Vec<String> = entries()
+        .map(|entry| entry.path.split().0.to_owned())
+        .collect();
+    folders.sort();
+    folders.dedup();
+    let folder_index = |entry: &Entry| {
+        folders.partition_point(|folder| folder.as_str() < entry.path.split().0) as u32
+    };
+    let digest = |entry: &Entry| {
+        entry
+            .content()
+            .map_or(Ok(String::new()), |content| store.sha256(content))
+    };
+    let size = |entry: &Entry| narrow(entry.content().map_or(0, Content::size));
+    let flags = |entry: &Entry| match entry.role {
+        Role::Plain => FileFlags::empty(),
+        Role::Config => FileFlags::CONFIG | FileFlags::NOREPLACE,
+        Role::ReplacedConfig => FileFlags::CONFIG,
+        Role::License => FileFlags::LICENSE,
+    };
+    let each = |text: &str| StringArray(vec![text.to_owned(); count]);
+    Ok(vec![
+        (
+            RPMTAG_BASENAMES,
+            StringArray(
+                entries()
+                    .map(|entry| entry.path.split().1.to_owned())
+                    .collect(),
+            ),
+        ),
+        (
+            RPMTAG_DIRINDEXES,
+            Int32(entries().map(folder_index).collect()),
+        ),
+        (
+            RPMTAG_FILEDIGESTS,
+            StringArray(entries().map(digest).collect::<Result<_, _>>()?),
+        ),
+        (
+            RPMTAG_FILESIZES,
+            Int32(entries().map(size).collect::<Result<_, _>>()?),
+        ),
+        (
+            RPMTAG_FILEMODES,
+            Int16(entries().map(mode).collect::<Result<_, _>>()?),
+        ),
+        (
+            RPMTAG_FILEFLAGS,
+            Int32(entries().map(|entry| flags(entry).bits()).collect()),
+        ),
+        (RPMTAG_FILEINODES, Int32((1..).take(count).collect())),
+        (RPMTAG_FILEMTIMES, Int32(vec![package.timestamp; count])),
+        (RPMTAG_FILEVERIFYFLAGS, Int32(vec![u32::MAX; count])),
+        (RPMTAG_FILEDEVICES, Int32(vec![1; count])),
+        (RPMTAG_FILERDEVS, Int16(vec![0; count])),
+        (RPMTAG_FILEUSERNAME, each("root")),
+        (RPMTAG_FILEGROUPNAME, each("root")),
+        (RPMTAG_FILELINKTOS, each("")),
+        (RPMTAG_FILELANGS, each("")),
+        (RPMTAG_DIRNAMES, StringArray(folders)),
+    ])
+}
+
+/// The type and permission bits, as `stat` has them.
+pub fn mode(entry: &Entry) -> io::Result<u16> {
+    match entry.kind {
+        EntryKind::Directory => Ok(0o040_000 | entry.mode as u16),
+        EntryKind::File(_) => Ok(0o100_000 | entry.mode as u16),
+        EntryKind::Symlink(_) | EntryKind::Other(_) => Err(io::ErrorKind::Unsupported.into()),
+    }
+}
+
+pub fn narrow(size: u64) -> io::Result<u32> {
+    size.try_into()
+        .map_err(|_| io::Error::other("an rpm holds at most 4 GiB"))
+}
+
+fn text(value: &str) -> IndexData {
+    StringTag(value.to_owned())
+}
