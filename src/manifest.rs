@@ -43,6 +43,8 @@ pub struct InputRecord {
     pub package: PackageName,
     pub arch: Arch,
     pub version: Version,
+    /// Whether the files are the official release, which `reproduce` can fetch again.
+    pub downloaded: bool,
     pub files: Vec<InputFile>,
 }
 
@@ -89,7 +91,10 @@ pub struct Sbom {
 impl Build {
     /// The path and digest of each package and SBOM.
     pub fn digests(&self) -> impl Iterator<Item = (&RelativePath, &str)> {
-        let packages = self.artifacts.iter().map(|it| (&it.path, it.sha256.as_str()));
+        let packages = self
+            .artifacts
+            .iter()
+            .map(|it| (&it.path, it.sha256.as_str()));
         packages.chain(self.sboms.iter().map(|it| (&it.path, it.sha256.as_str())))
     }
 

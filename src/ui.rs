@@ -52,7 +52,9 @@ pub fn print_json(report: &impl Serialize) -> Result<()> {
     }
     let json = serde_json::to_string_pretty(&Versioned { schema: 1, report });
     // serde_json escapes only the controls below the space.
-    print(escape_unsafe(&json.map_err(Error::machine)?, |c| format!("\\u{:04x}", u32::from(c))))
+    print(escape_unsafe(&json.map_err(Error::machine)?, |c| {
+        format!("\\u{:04x}", u32::from(c))
+    }))
 }
 
 pub fn note(message: impl Display) {
@@ -86,11 +88,16 @@ fn mask_credentials(text: &str) -> String {
     let mask = |word: &str| {
         let masked = word.split_once("://").and_then(|(scheme, rest)| {
             let (secret, host) = rest.rsplit_once('@')?;
-            Some(format!("{scheme}://{}@{host}", "*".repeat(secret.chars().count())))
+            Some(format!(
+                "{scheme}://{}@{host}",
+                "*".repeat(secret.chars().count())
+            ))
         });
         masked.unwrap_or_else(|| word.to_owned())
     };
-    text.split_inclusive(char::is_whitespace).map(mask).collect()
+    text.split_inclusive(char::is_whitespace)
+        .map(mask)
+        .collect()
 }
 
 fn excerpt(

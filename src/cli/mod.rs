@@ -17,7 +17,7 @@ mod sign;
 mod verify;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -96,21 +96,28 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
 
 fn dispatch(Cli { config, command }: Cli) -> Result<Outcome> {
     let path = config.as_deref();
-    let config = || Config::load(path);
     match command {
-        Command::Build(args) => build::run(args, &config()?),
-        Command::Verify(args) => verify::run(args, &config()?),
-        Command::Lint(args) => lint::run(args, &config()?),
-        Command::Doctor(args) => doctor::run(args, &config()?),
+        Command::Build(args) => with_config(path, |config| build::run(args, config)),
+        Command::Verify(args) => with_config(path, |config| verify::run(args, config)),
+        Command::Lint(args) => with_config(path, |config| lint::run(args, config)),
+        Command::Doctor(args) => with_config(path, |config| doctor::run(args, config)),
         Command::Inspect(args) => inspect::run(args),
         Command::Diff(args) => diff::run(args),
         Command::Sign(args) => sign::run(args),
         Command::Repo(args) => repo::run(args),
         Command::Reproduce(args) => reproduce::run(args),
-        Command::Lock(args) => lock::run(args, &config()?),
+        Command::Lock(args) => with_config(path, |config| lock::run(args, config)),
         Command::Init(args) => init::run(args, path),
-        Command::Distros(args) => distros::run(args, &config()?),
+        Command::Distros(args) => with_config(path, |config| distros::run(args, config)),
         Command::Completions(args) => completions::run(args),
         Command::Man(args) => man::run(args),
     }
+}
+
+fn with_config(
+    path: Option<&Path>,
+    run: impl FnOnce(&Config) -> Result<Outcome>,
+) -> Result<Outcome> {
+    let config = Config::load(path)?;
+    run(&config).map_err(|error| config.locate(error))
 }

@@ -91,6 +91,14 @@ impl Store {
         self.digest::<Sha256>(content, |prepared| &prepared.sha256)
     }
 
+    pub fn blob_sha256(&self, blob: &Blob) -> io::Result<String> {
+        self.prepared(blob)?
+            .sha256
+            .get()
+            .cloned()
+            .ok_or_else(|| unprepared(blob))
+    }
+
     pub fn compress(&self, archive: &Archive) -> io::Result<Stream> {
         let join = match self.compression.compressor {
             Compressor::Gzip => gzip::join,

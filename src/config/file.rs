@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::distros::DistroSpec;
 use super::values::Text;
-use super::{KubeletArgs, Recipe};
+use super::{KubeletArgs, Recipe, Release};
 use crate::model::{
     Arch, Compression, DistroId, InstallPath, Line, PackageName, Revision, Version, VersionRequest,
 };
@@ -62,6 +62,19 @@ pub struct ConfigFile {
     /// Changes to built-in distros, and new distros.
     pub distro: BTreeMap<DistroId, DistroSpec>,
     pub lint: LintSpec,
+}
+
+impl ConfigFile {
+    pub fn mirrors(&self) -> BTreeMap<Release, String> {
+        let keys = [
+            (Release::Kubernetes, &self.mirror),
+            (Release::Cni, &self.cni_mirror),
+            (Release::Crictl, &self.crictl_mirror),
+        ];
+        keys.into_iter()
+            .filter_map(|(release, url)| Some((release, url.clone()?)))
+            .collect()
+    }
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

@@ -67,7 +67,7 @@ impl Config {
 
     /// The built-in distros and the file's own.
     pub fn distros(&self) -> Result<Distros> {
-        Distros::new(&self.file.distro).map_err(|error| self.locate(error))
+        Distros::new(&self.file.distro)
     }
 
     /// Points an error at the line that holds its subject, if the file has one.

@@ -221,8 +221,12 @@ impl Settings {
         let bytes = text::read_bytes(&config.resolve(written), SOURCE_LIMIT)
             .map_err(|error| error.about(written))?;
         // A script with CRLF does not run, and systemd takes a byte-order mark for part of a name.
-        let is_text = |text: &String| !text.contains(|c: char| c.is_control() && !"\n\t\x0c\x1b".contains(c));
-        let bytes = text::decode(&bytes).ok().filter(is_text).map_or(bytes, String::into_bytes);
+        let is_text =
+            |text: &String| !text.contains(|c: char| c.is_control() && !"\n\t\x0c\x1b".contains(c));
+        let bytes = text::decode(&bytes)
+            .ok()
+            .filter(is_text)
+            .map_or(bytes, String::into_bytes);
         let key = key_for(written, &bytes);
         self.files.insert(key.clone(), Bytes(bytes.into()));
         Ok(key)

@@ -109,7 +109,13 @@ fn read_headers<'a>(data: impl ReadRef<'a>) -> Result<(Arch, Option<GlibcNeed>, 
     let sections = header
         .section_headers(endian, data)
         .map_err(|_| damaged("its section table is cut off"))?;
-    let ranges = segments.chain(sections.iter().filter_map(|it| it.file_range(endian)));
+    // Section 0 stands for nothing, and patchelf can leave rubbish in it.
+    let ranges = segments.chain(
+        sections
+            .iter()
+            .skip(1)
+            .filter_map(|it| it.file_range(endian)),
+    );
     let needed = ranges
         .filter(|&(_, size)| size > 0)
         .map(|(start, size)| start.saturating_add(size))

@@ -27,8 +27,7 @@ impl Names {
 }
 
 impl Inputs {
-    /// Tarballs are unpacked under `scratch`.
-    pub fn scan(paths: &[PathBuf], settings: &Settings, scratch: &Path) -> Result<Self> {
+    pub fn new(settings: &Settings) -> Self {
         let definitions = || settings.packages.values();
         let names = Names {
             binaries: definitions()
@@ -40,17 +39,21 @@ impl Inputs {
                 .map(str::to_owned)
                 .collect(),
         };
-        let mut inputs = Self {
+        Self {
             folders: Vec::new(),
             names,
-        };
+        }
+    }
+
+    pub fn scan(paths: &[PathBuf], settings: &Settings, scratch: &Path) -> Result<Self> {
+        let mut inputs = Self::new(settings);
         for path in paths {
             inputs.add(Candidate::at(path), scratch)?;
         }
         Ok(inputs)
     }
 
-    /// Adds a binary, a tarball or a folder.
+    /// Adds a binary, a folder, or a tarball, which is unpacked under `scratch`.
     pub fn add(&mut self, mut given: Candidate, scratch: &Path) -> Result<()> {
         let metadata = std::fs::metadata(&given.path)
             .map_err(|error| Error::reading(error).context(&given.label))?;

@@ -3,7 +3,9 @@
 mod candidate;
 pub mod elf;
 mod find;
+mod gather;
 mod go;
+mod local_only;
 mod select;
 mod tarball;
 mod version;
@@ -13,8 +15,7 @@ use std::sync::Arc;
 
 pub use candidate::{Candidate, check_unchanged};
 pub use find::Inputs;
-pub use select::select;
-pub use version::Versions;
+pub use gather::{Gathered, Gathering, Wanted};
 
 use crate::model::{Arch, Blob, PackageName, Version};
 
@@ -26,4 +27,5 @@ pub struct Source {
     pub arch: Arch,
     pub version: Version,
     pub binaries: BTreeMap<String, Arc<Blob>>,
+    pub downloaded: bool,
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::{Candidate, Inputs, Source, Versions};
+use super::version::Versions;
+use super::{Candidate, Inputs, Source};
 use crate::config::{Definition, Settings};
 use crate::error::{Error, Result};
 use crate::model::{Arch, Blob, PackageName};
@@ -51,6 +52,7 @@ pub fn select(
                 arch,
                 version,
                 binaries,
+                downloaded: false,
             });
         }
     }

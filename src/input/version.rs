@@ -8,7 +8,6 @@ use crate::error::{Error, Result};
 use crate::model::{Blob, Version, VersionRequest};
 use crate::ui;
 
-#[derive(Default)]
 pub struct Versions {
     requested: BTreeMap<Release, VersionRequest>,
     /// The first version found of each release, and where. All others must agree with it.
@@ -16,9 +15,11 @@ pub struct Versions {
 }
 
 impl Versions {
-    pub fn request(&mut self, release: Release, version: Option<VersionRequest>) {
-        self.requested
-            .extend(version.map(|version| (release, version)));
+    pub fn new(requested: BTreeMap<Release, VersionRequest>) -> Self {
+        Self {
+            requested,
+            seen: BTreeMap::new(),
+        }
     }
 
     /// As exactly as the binaries so far and the flags tell.
@@ -27,7 +28,10 @@ impl Versions {
             .seen
             .get(&release)
             .map(|(version, _)| VersionRequest::Exact(version.release()));
-        seen.or_else(|| self.requested.get(&release).cloned())
+        seen.or_else(|| match self.requested.get(&release)? {
+            VersionRequest::Exact(version) => Some(VersionRequest::Exact(version.release())),
+            minor => Some(minor.clone()),
+        })
     }
 
     /// Records what a download resolved to, since some binaries do not say.

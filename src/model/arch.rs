@@ -27,6 +27,13 @@ impl Arch {
         }
     }
 
+    pub fn of_this_machine() -> Option<Self> {
+        match std::env::consts::ARCH {
+            "powerpc64" => Some(Self::Ppc64le),
+            other => other.parse().ok(),
+        }
+    }
+
     pub fn name(self) -> &'static str {
         self.spellings()[0]
     }

@@ -19,14 +19,30 @@ pub fn entries(package: &Package, templates: &mut Templates<'_>) -> Result<Vec<E
     let name = &package.name;
     let mut entries = match package.format {
         Format::Deb => vec![
-            text_file(&format!("/usr/share/doc/{name}/copyright"), templates.render("doc/copyright")?)?,
-            text_file(&format!("/usr/share/doc/{name}/changelog.Debian.gz"), gzip(templates.render("doc/changelog")?.as_bytes())?)?,
-            text_file(&format!("/usr/share/lintian/overrides/{name}"), templates.render("doc/lintian-overrides")?)?,
+            text_file(
+                &format!("/usr/share/doc/{name}/copyright"),
+                templates.render("doc/copyright")?,
+            )?,
+            text_file(
+                &format!("/usr/share/doc/{name}/changelog.Debian.gz"),
+                gzip(templates.render("doc/changelog")?.as_bytes())?,
+            )?,
+            text_file(
+                &format!("/usr/share/lintian/overrides/{name}"),
+                templates.render("doc/lintian-overrides")?,
+            )?,
         ],
         // Debian has the common licences on every machine; rpm distros do not.
         Format::Rpm if package.about.license == "Apache-2.0" => vec![
-            Entry::new(format!("/usr/share/licenses/{name}").parse()?, EntryKind::Directory, 0o755),
-            Entry { role: Role::License, ..text_file(&format!("/usr/share/licenses/{name}/LICENSE"), APACHE_2)? },
+            Entry::new(
+                format!("/usr/share/licenses/{name}").parse()?,
+                EntryKind::Directory,
+                0o755,
+            ),
+            Entry {
+                role: Role::License,
+                ..text_file(&format!("/usr/share/licenses/{name}/LICENSE"), APACHE_2)?
+            },
         ],
         Format::Rpm => Vec::new(),
     };
