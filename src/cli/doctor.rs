@@ -1,9 +1,38 @@
+use std::path::PathBuf;
+
 use super::Outcome;
-use crate::error::{Error, Result};
+use super::lint::Judging;
+use crate::config::Config;
+use crate::error::Result;
+use crate::{doctor, ui};
 
+/// Say whether this node's kubelet will start, with which flags, and where each came from
+///
+/// It changes nothing. Exits 1 on an error; a node that is merely not configured yet has none.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Example:
+  kubesmith doctor --root /mnt/image")]
+pub struct Args {
+    /// Read a mounted image instead of this machine
+    #[arg(
+        long,
+        value_name = "DIR",
+        default_value = "/",
+        hide_default_value = true
+    )]
+    root: PathBuf,
 
-pub(super) fn run(_: Args, _: &crate::config::Config) -> Result<Outcome> {
-    Err(Error::input("this command is not built yet"))
+    #[command(flatten)]
+    judging: Judging,
+}
+
+pub(super) fn run(Args { root, judging }: Args, config: &Config) -> Result<Outcome> {
+    let diagnosis = doctor::diagnose(&root, &judging.silence(config)?)?;
+    if judging.json {
+        ui::print_json(&diagnosis)?;
+    } else {
+        ui::print(&diagnosis)?;
+    }
+    Ok(judging.outcome(&diagnosis.report))
 }

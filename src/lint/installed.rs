@@ -1,0 +1,163 @@
+//! Which packages would be installed side by side, and the files that they would leave.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{KUBELET, Subject};
+use crate::error::{Error, Result};
+use crate::model::{Content, Entry, EntryKind, Package};
+use crate::systemd::{self, Node, Source};
+
+/// For each package with a service, it and the likeliest package of every other name.
+pub fn sets<'a>(subjects: &'a [Subject<'a>]) -> Vec<Vec<&'a Subject<'a>>> {
+    let seeds = (0..subjects.len()).filter(|&seed| !services(&[subjects[seed].package]).is_empty());
+    let sets: BTreeSet<Vec<usize>> = seeds.map(|seed| set_around(seed, subjects)).collect();
+    let members = |set: Vec<usize>| set.into_iter().map(|index| &subjects[index]).collect();
+    sets.into_iter().map(members).collect()
+}
+
+fn set_around(seed: usize, subjects: &[Subject]) -> Vec<usize> {
+    let mut others: Vec<_> = (0..subjects.len())
+        .filter_map(|other| Some((distance(&subjects[seed], &subjects[other])?, other)))
+        .collect();
+    others.sort();
+    let (mut set, mut names, mut taken) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    for index in [seed]
+        .into_iter()
+        .chain(others.into_iter().map(|(_, other)| other))
+    {
+        let package = subjects[index].package;
+        let files = || {
+            package
+                .entries
+                .iter()
+                .filter(|it| it.content().is_some())
+                .map(|it| &it.path)
+        };
+        // Two packages that ship the same file are alternatives.
+        if !names.contains(&package.name) && !files().any(|path| taken.contains(path)) {
+            names.insert(&package.name);
+            taken.extend(files());
+            set.push(index);
+        }
+    }
+    set.sort();
+    set
+}
+
+/// Lower for packages that are likelier to have been built together. None if they cannot meet.
+fn distance(a: &Subject, b: &Subject) -> Option<[bool; 3]> {
+    let (first, second) = (a.package, b.package);
+    let is_portable = |package: &Package| matches!(package.arch.as_str(), "all" | "noarch");
+    let can_meet = first.format == second.format
+        && (first.arch == second.arch || is_portable(first) || is_portable(second))
+        && a.distro.zip(b.distro).is_none_or(|(a, b)| a == b);
+    can_meet.then(|| {
+        [
+            first.version.upstream != second.version.upstream,
+            a.path.parent() != b.path.parent(),
+            first.version.release != second.version.release,
+        ]
+    })
+}
+
+/// The services that the packages define or amend, each with the package to blame when no file is.
+pub fn services<'a>(packages: &[&'a Package]) -> BTreeMap<&'a str, usize> {
+    let mut found = BTreeMap::new();
+    for (index, package) in packages.iter().enumerate() {
+        for entry in package
+            .entries
+            .iter()
+            .filter(|entry| entry.content().is_some())
+        {
+            if is_kubelet(entry) {
+                found.insert(KUBELET, index);
+            } else if let Some(service) = systemd::service_of(&entry.path) {
+                found.entry(service).or_insert(index);
+            }
+        }
+    }
+    found
+}
+
+pub fn is_kubelet(entry: &Entry) -> bool {
+    let (folder, name) = entry.path.split();
+    name == "kubelet" && folder.ends_with("bin/") && entry.content().is_some()
+}
+
+/// The files of some packages, as a root filesystem.
+pub struct Installed<'a> {
+    /// Each with the position of its package.
+    entries: BTreeMap<&'a str, (&'a Entry, usize)>,
+}
+
+impl<'a> Installed<'a> {
+    pub fn new(packages: &[&'a Package]) -> Self {
+        let mut entries = BTreeMap::new();
+        for (index, package) in packages.iter().enumerate() {
+            entries.extend(
+                package
+                    .entries
+                    .iter()
+                    .map(|entry| (&*entry.path, (entry, index))),
+            );
+        }
+        Self { entries }
+    }
+
+    pub fn owner(&self, path: &str) -> Option<usize> {
+        self.entries.get(path).map(|&(_, index)| index)
+    }
+
+    /// The paths under a folder, from there on.
+    fn below(&self, folder: &str) -> impl Iterator<Item = &'a str> {
+        let prefix = format!("{}/", folder.trim_end_matches('/'));
+        let range = (
+            std::ops::Bound::Included(prefix.as_str()),
+            std::ops::Bound::Unbounded,
+        );
+        let paths = self.entries.range::<str, _>(range);
+        paths.map_while(move |(path, _)| path.strip_prefix(&prefix))
+    }
+}
+
+impl Source for Installed<'_> {
+    fn node(&self, path: &str) -> Result<Option<Node>> {
+        let Some((entry, _)) = self.entries.get(path) else {
+            // An rpm does not list the folders that it does not own.
+            return Ok(self.below(path).next().map(|_| Node::Folder));
+        };
+        Ok(match &entry.kind {
+            EntryKind::Directory => Some(Node::Folder),
+            EntryKind::Symlink(target) => Some(Node::Link(target.clone())),
+            EntryKind::File(content) => Some(Node::File {
+                size: content.size(),
+                is_executable: entry.mode & 0o111 != 0,
+            }),
+            EntryKind::Other(_) => None,
+        })
+    }
+
+    fn names(&self, folder: &str) -> Result<Vec<String>> {
+        let names: BTreeSet<&str> = self
+            .below(folder)
+            .filter_map(|rest| rest.split('/').next())
+            .collect();
+        Ok(names.into_iter().map(str::to_owned).collect())
+    }
+
+    fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>> {
+        match self
+            .entries
+            .get(path)
+            .and_then(|(entry, _)| entry.content())
+        {
+            Some(Content::Bytes(bytes)) if bytes.len() as u64 <= limit => Ok(bytes.to_vec()),
+            _ => {
+                let limit = indicatif::HumanBytes(limit);
+                Err(Error::input(format!(
+                    "{path} is not text within the limit of {limit}"
+                )))
+            }
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The rules that a user has turned off: by name, or by a setting that asks for what the rule forbids.
+
+use std::collections::BTreeSet;
+
+use super::checks::env_files::usual_folder;
+use super::rules::RULES;
+use crate::config::{Config, Preset, Recipe, Settings};
+use crate::error::{Error, Result};
+use crate::model::Distro;
+
+#[derive(Clone, Default)]
+pub struct Silence(BTreeSet<&'static str>);
+
+/// A setting that contradicts rules. docs/lint.md lists them.
+struct Choice {
+    rules: &'static [&'static str],
+    is_made: fn(&Recipes) -> Option<bool>,
+}
+
+struct Recipes<'a> {
+    kubelet: Option<&'a Recipe>,
+    kubeadm: Option<&'a Recipe>,
+}
+
+const CHOICES: &[Choice] = &[
+    Choice {
+        rules: &["no-preset"],
+        is_made: |it| Some(it.kubelet?.service.as_ref()?.preset? == Preset::Disable),
+    },
+    Choice {
+        rules: &["no-preset", "preset-not-applied", "no-install-section"],
+        is_made: |it| Some(it.kubelet?.service.as_ref()?.preset? == Preset::None),
+    },
+    Choice {
+        rules: &["script-starts-kubelet"],
+        is_made: |it| it.kubelet?.service.as_ref()?.restart_on_upgrade,
+    },
+    Choice {
+        rules: &["unconditional-start"],
+        is_made: |it| {
+            Some(
+                it.kubelet?
+                    .service
+                    .as_ref()?
+                    .start_requires
+                    .as_ref()?
+                    .is_empty(),
+            )
+        },
+    },
+    Choice {
+        rules: &["env-file-wrong-family"],
+        is_made: |it| Some(it.kubelet?.service.as_ref()?.env_file.is_some()),
+    },
+    Choice {
+        rules: &["extra-args-missing"],
+        is_made: |it| {
+            Some(
+                it.kubelet?.service.as_ref()?.env_file.is_some()
+                    && replaces(it.kubelet?, "kubelet.service"),
+            )
+        },
+    },
+    Choice {
+        rules: &["env-file-not-config"],
+        is_made: |it| {
+            Some(
+                it.kubelet?
+                    .files
+                    .iter()
+                    .any(|file| file.config == Some(false)),
+            )
+        },
+    },
+    Choice {
+        rules: &["exec-start-discarded"],
+        is_made: |it| Some(replaces(it.kubeadm?, "10-kubeadm.conf")),
+    },
+];
+
+/// Whether the recipe has its own text for a built-in file, by either of the two ways to give one.
+fn replaces(recipe: &Recipe, name: &str) -> bool {
+    let mut own = recipe
+        .files
+        .iter()
+        .filter(|file| file.source.is_some() || file.template.is_some());
+    recipe.templates.contains_key(name)
+        || own.any(|file| file.path.as_ref().is_some_and(|path| path.ends_with(name)))
+}
+
+fn id_of(given: &str) -> Option<&'static str> {
+    let given = given.trim().to_lowercase().replace('_', "-");
+    RULES.iter().map(|rule| rule.id).find(|id| *id == given)
+}
+
+/// A misspelt id would silence nothing, silently.
+pub fn check_ids(given: &[String]) -> Result<()> {
+    match given.iter().find(|id| id_of(id).is_none()) {
+        Some(id) => Err(Error::input(format!("unknown rule {id:?}"))
+            .suggest(id, RULES.iter().map(|rule| rule.id))),
+        None => Ok(()),
+    }
+}
+
+impl Silence {
+    /// From the config file and `--allow`.
+    pub fn of_user(config: &Config, flags: &[String]) -> Result<Self> {
+        check_ids(flags)?;
+        check_ids(&config.file.lint.allow).map_err(|error| config.locate(error))?;
+        let allowed = flags.iter().chain(&config.file.lint.allow);
+        Ok(Self::new(allowed, |name| config.file.package.get(name)))
+    }
+
+    /// An id that we do not know is passed over, as a later kubesmith may have written the manifest.
+    pub(super) fn of_build(settings: &Settings, distro: &Distro) -> Self {
+        let mut silence = Self::new(&settings.allow, |name| settings.recipe(name));
+        if &*distro.env_dir != usual_folder(distro.format) {
+            silence.0.insert("env-file-wrong-family");
+        }
+        silence
+    }
+
+    fn new<'a>(
+        allowed: impl IntoIterator<Item = &'a String>,
+        recipe: impl Fn(&str) -> Option<&'a Recipe>,
+    ) -> Self {
+        let recipes = Recipes {
+            kubelet: recipe("kubelet"),
+            kubeadm: recipe("kubeadm"),
+        };
+        let made = CHOICES
+            .iter()
+            .filter(|choice| (choice.is_made)(&recipes) == Some(true));
+        let contradicted = made.flat_map(|choice| choice.rules).copied();
+        Self(
+            allowed
+                .into_iter()
+                .filter_map(|id| id_of(id))
+                .chain(contradicted)
+                .collect(),
+        )
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
+    pub fn covers(&self, rule: &str) -> bool {
+        self.0.contains(rule)
+    }
+}
