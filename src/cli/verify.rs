@@ -1,9 +1,181 @@
+//! `kubesmith verify`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
 use super::Outcome;
+use crate::config::Config;
 use crate::error::{Error, Result};
+use crate::model::{Arch, VersionRequest};
+use crate::ui;
+use crate::verify::{self, EngineKind, Request, Status};
 
+/// Install packages in booted containers, and prove that the node works
+///
+/// Each scenario gets a fresh host with systemd as PID 1, installs through the distro's package
+/// manager, and reboots for real. The packages may be anyone's. It needs Podman or Docker.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Example:
+  kubesmith verify dist --distro debian12 --scenario env-file,upgrade --junit verify.xml
 
-pub(super) fn run(_: Args, _: &crate::config::Config) -> Result<Outcome> {
-    Err(Error::input("this command is not built yet"))
+Scenarios: install, enabled, not-started, quiet-until-configured, starts-after-reboot, env-file,
+env-file-first, upgrade, admin-preset, own-drop-in, image-build, remove, data-safe; and, only when
+named, cluster.")]
+pub struct Args {
+    /// Folders of packages, or .deb and .rpm files
+    #[arg(value_name = "DIR|PACKAGE", default_value = "dist")]
+    paths: Vec<PathBuf>,
+
+    /// Only these distros [default: all that the packages are for]
+    #[arg(long, value_name = "DISTRO", value_delimiter = ',')]
+    distro: Vec<String>,
+
+    /// Only these architectures [default: all that the engine can run]
+    #[arg(long, value_name = "ARCH", value_delimiter = ',')]
+    arch: Vec<Arch>,
+
+    /// Only this version, such as 1.34 or 1.34.3
+    #[arg(long, value_name = "VERSION")]
+    kubernetes_version: Option<VersionRequest>,
+
+    /// Only these scenarios [default: all but cluster]
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    scenario: Vec<String>,
+
+    /// Make this distro's hosts from this image; one that has systemd is used as it is
+    #[arg(long, value_name = "DISTRO=REF", value_parser = parse_image)]
+    image: Vec<(String, String)>,
+
+    /// The container engine [default: the first that answers]
+    #[arg(long, ignore_case = true)]
+    engine: Option<EngineKind>,
+
+    /// Earlier packages to upgrade from [default: reinstall the same ones]
+    #[arg(long, value_name = "DIR")]
+    upgrade_from: Option<PathBuf>,
+
+    /// A dependency to install beside the packages, which is not itself judged
+    #[arg(long, value_name = "PACKAGE")]
+    with: Vec<PathBuf>,
+
+    /// Image archives for the cluster scenario [default: pull the images that kubeadm names]
+    #[arg(long, value_name = "DIR")]
+    cluster_images: Option<PathBuf>,
+
+    /// Exit 3 if anything is left out or not run
+    #[arg(long)]
+    strict: bool,
+
+    /// Pull and download nothing
+    #[arg(long)]
+    offline: bool,
+
+    /// Leave the hosts running, and print how to enter them
+    #[arg(long)]
+    keep: bool,
+
+    /// Scenarios to run at once [default: one more than the cores, at most 8]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+
+    /// Also write the report as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Also write the report as Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
+    args.junit
+        .iter()
+        .chain(&args.markdown)
+        .try_for_each(|path| check_writable(path))?;
+    // Scenarios spend part of their time waiting, so one more than the cores keeps them busy.
+    let usual_jobs =
+        std::thread::available_parallelism().map_or(2, |cores| (cores.get() + 1).min(8));
+    let request = Request {
+        paths: args.paths,
+        distros: args.distro,
+        arches: args.arch,
+        kubernetes_version: args.kubernetes_version,
+        scenarios: args.scenario,
+        images: args.image,
+        engine: args.engine,
+        upgrade_from: args.upgrade_from,
+        with: args.with,
+        cluster_images: args.cluster_images,
+        offline: args.offline,
+        keep: args.keep,
+        jobs: args.jobs.map_or(usual_jobs, NonZeroUsize::get),
+    };
+    let report = verify::run(&request, &config.distros()?)?;
+
+    let printed = if args.json {
+        ui::print_json(&report)
+    } else {
+        ui::print(&report)
+    };
+    if let Some(path) = &args.junit {
+        fs_err::write(path, report.to_junit()?)?;
+    }
+    if let Some(path) = &args.markdown {
+        fs_err::write(path, report.to_markdown())?;
+    }
+    printed?;
+    if report.count(Status::Failed) > 0 {
+        return Ok(Outcome::Fault);
+    }
+    report.check_complete(args.strict).map(|()| Outcome::Done)
+}
+
+fn parse_image(given: &str) -> Result<(String, String)> {
+    let is_reference = |text: &str| {
+        text.starts_with(|c: char| c.is_ascii_alphanumeric()) && !text.contains(char::is_whitespace)
+    };
+    match given
+        .split_once('=')
+        .map(|(distro, reference)| (distro.trim(), reference.trim()))
+    {
+        Some((distro, reference)) if !distro.is_empty() && is_reference(reference) => {
+            Ok((distro.to_owned(), reference.to_owned()))
+        }
+        _ => Err(Error::input(
+            "write a distro and an image, such as el9=quay.io/almalinuxorg/9-init",
+        )),
+    }
+}
+
+/// Refuses at once a path that would otherwise fail only after minutes of scenarios.
+fn check_writable(path: &Path) -> Result<()> {
+    let folder = path
+        .parent()
+        .filter(|it| !it.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
+    let problem = if path.is_dir() {
+        "it is a folder".to_owned()
+    } else {
+        let nearest = if path.exists() {
+            path
+        } else {
+            &folder.join(".")
+        };
+        match rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK) {
+            Ok(()) => return Ok(()),
+            Err(error) => format!(
+                "{}: {error}",
+                if path.exists() { path } else { folder }.display()
+            ),
+        }
+    };
+    Err(Error::input(format!(
+        "cannot write a report to {}: {problem}",
+        path.display()
+    )))
 }

@@ -1,0 +1,83 @@
+//! What every host of one run shares.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use super::engine::Engine;
+use crate::model::DistroId;
+use crate::ui;
+
+pub struct Lab {
+    pub engine: Box<dyn Engine>,
+    /// From `--image`.
+    pub images: BTreeMap<DistroId, String>,
+    pub offline: bool,
+    pub keep: bool,
+    /// Sets this run apart from those of other machines on the same engine.
+    token: u16,
+    named: AtomicUsize,
+    kept: Mutex<Vec<String>>,
+}
+
+impl Lab {
+    pub fn new(
+        engine: Box<dyn Engine>,
+        images: BTreeMap<DistroId, String>,
+        offline: bool,
+        keep: bool,
+    ) -> Self {
+        Self {
+            engine,
+            images,
+            offline,
+            keep,
+            token: rand::random(),
+            named: AtomicUsize::new(0),
+            kept: Mutex::default(),
+        }
+    }
+
+    /// A name for a container or a network that nothing else has.
+    pub fn unique_name(&self, purpose: &str) -> String {
+        let number = self.named.fetch_add(1, Ordering::Relaxed);
+        format!(
+            "kubesmith-{}-{:04x}-{number}-{purpose}",
+            std::process::id(),
+            self.token
+        )
+    }
+
+    pub fn remove(&self, container: &str) {
+        let removal = self
+            .engine
+            .call_to_end(&["rm", "--force", "--volumes", container]);
+        if let Err(error) = removal
+            && !error.message.to_lowercase().contains("no such container")
+        {
+            ui::warn(format_args!(
+                "the container {container} may be left behind: {error}"
+            ));
+        }
+    }
+
+    pub fn leave_running(&self, container: String) {
+        self.kept
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(container);
+    }
+
+    /// Hands the kept hosts to the user. Any that are not taken go when the lab is dropped.
+    pub fn take_kept(&self) -> Vec<String> {
+        std::mem::take(&mut self.kept.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl Drop for Lab {
+    fn drop(&mut self) {
+        for container in self.take_kept() {
+            self.remove(&container);
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Package files, and what a manifest or their own contents say about them.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::config::{Distros, Settings};
+use crate::error::{Error, Result};
+use crate::manifest::Manifest;
+use crate::model::{Arch, Distro, Entry, Package, RelationKind, Version};
+use crate::reader;
+
+/// The packages that carry Kubernetes' own version.
+pub const KUBERNETES: [&str; 3] = ["kubelet", "kubeadm", "kubectl"];
+
+#[derive(Clone)]
+pub struct PackageFile {
+    pub path: PathBuf,
+    /// Its entries are empty until [`Self::unpack`].
+    pub package: Arc<Package>,
+    /// `None` when it does not say, as with upstream's.
+    pub distro: Option<Distro>,
+    /// `None` when no manifest lists it.
+    pub settings: Option<Arc<Settings>>,
+}
+
+impl PackageFile {
+    pub fn name(&self) -> &str {
+        &self.package.name
+    }
+
+    /// Its name in the config file, which a build may have published under another.
+    pub fn recipe_name(&self) -> &str {
+        let found = self
+            .settings
+            .as_ref()
+            .and_then(|it| it.find_package(self.name()).ok());
+        found.map_or(self.name(), |name| name)
+    }
+
+    pub fn version(&self) -> String {
+        self.package.version.to_string()
+    }
+
+    pub fn kubernetes_version(&self) -> Option<Version> {
+        KUBERNETES
+            .contains(&self.recipe_name())
+            .then(|| self.package.version.upstream.parse().ok())?
+    }
+
+    pub fn is_for_any_arch(&self) -> bool {
+        matches!(self.package.arch.as_str(), "all" | "noarch")
+    }
+
+    pub fn suits(&self, distro: &Distro, arch: Arch) -> bool {
+        self.package.format == distro.format
+            && self.distro.as_ref().is_none_or(|own| own.id == distro.id)
+            && (self.is_for_any_arch() || self.package.arch == arch.name_in(distro.format))
+    }
+
+    pub fn unpack(&mut self) -> Result<()> {
+        self.package = Arc::new(reader::open(&self.path)?);
+        Ok(())
+    }
+
+    /// Where it installs the executable of this name.
+    pub fn program(&self, name: &str) -> Option<&str> {
+        // Completions and environment files share their program's name.
+        let is_program = |entry: &&Entry| {
+            entry.mode & 0o111 != 0
+                && !entry.path.starts_with("/etc/")
+                && !entry.path.contains("/share/")
+        };
+        let named = self.files().filter(|entry| entry.path.split().1 == name);
+        named.into_iter().find(is_program).map(|entry| &*entry.path)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &Entry> {
+        self.package
+            .entries
+            .iter()
+            .filter(|entry| entry.content().is_some())
+    }
+
+    /// Its service units, without the templates that cannot be started as they are.
+    pub fn units(&self) -> impl Iterator<Item = &Entry> {
+        self.files().filter(|entry| {
+            let (folder, name) = entry.path.split();
+            folder.ends_with("/systemd/system/")
+                && name.ends_with(".service")
+                && !name.contains('@')
+        })
+    }
+
+    /// Whether it could change how kubelet runs. kubectl cannot, and takes time to unpack.
+    pub fn shapes_the_node(&self) -> bool {
+        let matters = |entry: &Entry| {
+            let path = &entry.path;
+            path.contains("kube") && (path.starts_with("/etc/") || path.starts_with("/var/"))
+                || path.contains("/systemd/")
+        };
+        !self.package.scripts.is_empty() || self.package.entries.iter().any(matters)
+    }
+
+    /// Whether it goes by a name in `dependency`, which may list alternatives.
+    pub fn answers(&self, dependency: &str) -> bool {
+        let provided = self
+            .package
+            .relations(RelationKind::Provides)
+            .map(|it| it.name.as_str());
+        let mut names = provided.chain([self.name()]);
+        names.any(|name| {
+            name == dependency
+                || dependency
+                    .split([' ', '|', '(', ')', ':'])
+                    .any(|word| word == name)
+        })
+    }
+
+    pub fn dependencies(&self) -> impl Iterator<Item = &crate::model::Relation> {
+        self.package.relations(RelationKind::Depends)
+    }
+}
+
+/// Reads the headers of every package at `paths`, each once.
+pub fn read_all(paths: &[PathBuf], distros: &Distros) -> Result<Vec<PackageFile>> {
+    let mut manifests = Manifests::default();
+    let mut files = BTreeMap::new();
+    for path in reader::find(paths)? {
+        let package = reader::metadata(&path)?.package;
+        let (distro, settings) = match manifests.describe(&path)? {
+            Some((distro, settings)) => (Some(distro), Some(settings)),
+            None => (tagged_distro(&package, distros), None),
+        };
+        let real_path = fs_err::canonicalize(&path).map_err(Error::reading)?;
+        files.entry(real_path).or_insert(PackageFile {
+            path,
+            package: Arc::new(package),
+            distro,
+            settings,
+        });
+    }
+    Ok(files.into_values().collect())
+}
+
+/// The distro whose tag ends the release field, as in `1.el9`.
+fn tagged_distro(package: &Package, distros: &Distros) -> Option<Distro> {
+    let is_tagged = |distro: &&Distro| {
+        package
+            .version
+            .release
+            .ends_with(&format!(".{}", distro.dist_tag))
+    };
+    let same_format = distros
+        .all()
+        .iter()
+        .filter(|distro| distro.format == package.format);
+    same_format.into_iter().find(is_tagged).cloned()
+}
+
+type Listing = BTreeMap<PathBuf, (Distro, Arc<Settings>)>;
+
+/// What each folder's manifest lists, read once.
+#[derive(Default)]
+struct Manifests(BTreeMap<PathBuf, Listing>);
+
+impl Manifests {
+    /// A manifest lies one folder above its packages.
+    fn describe(&mut self, package: &Path) -> Result<Option<(Distro, Arc<Settings>)>> {
+        let package = std::path::absolute(package)?;
+        let (Some(folder), Some(name)) = (package.parent(), package.file_name()) else {
+            return Ok(None);
+        };
+        let folder = fs_err::canonicalize(folder).map_err(Error::reading)?;
+        let root = folder.parent().unwrap_or(&folder);
+        if !self.0.contains_key(root) {
+            self.0.insert(root.to_owned(), listing(root)?);
+        }
+        Ok(self.0[root].get(&folder.join(name)).cloned())
+    }
+}
+
+fn listing(root: &Path) -> Result<Listing> {
+    let mut listing = Listing::new();
+    // The name is a common one, and this folder is not one that the user named.
+    let is_ours = root.join(crate::manifest::CHECKSUMS).exists();
+    let manifest = match Manifest::in_folder(root) {
+        Err(_) if !is_ours => None,
+        other => other?,
+    };
+    for build in manifest.iter().flat_map(|manifest| &manifest.builds) {
+        let settings = Arc::new(build.settings.clone());
+        for artifact in &build.artifacts {
+            let distro = build.distro_of(artifact)?.clone();
+            listing.insert(root.join(&artifact.path), (distro, Arc::clone(&settings)));
+        }
+    }
+    Ok(listing)
+}

@@ -1,0 +1,253 @@
+//! The results of a run, and their forms.
+
+mod junit;
+mod live;
+mod markdown;
+mod text;
+
+use std::fmt::Display;
+
+pub use live::Live;
+use serde::Serialize;
+
+use super::image::HostImage;
+use super::lab::Lab;
+use super::outcome::{Fault, Status, Verdict};
+use super::target::Target;
+use crate::error::{Error, Result};
+use crate::model::{Arch, Version};
+use crate::ui;
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Report {
+    pub engine: &'static str,
+    #[serde(rename = "targets")]
+    pub columns: Vec<Column>,
+    pub left_out: Vec<LeftOut>,
+    /// For each host that `--keep` left running.
+    pub kept: Vec<Kept>,
+}
+
+/// One set of packages on one kind of host.
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Column {
+    pub label: String,
+    /// For a cluster, that of its control plane.
+    pub distro: String,
+    pub arch: Arch,
+    pub kubernetes_version: Option<Version>,
+    pub packages: Vec<String>,
+    /// Several only for a cluster.
+    pub hosts: Vec<HostImage>,
+    #[serde(rename = "scenarios")]
+    pub verdicts: Vec<Verdict>,
+}
+
+impl Column {
+    pub fn new(target: &Target, hosts: Vec<HostImage>, verdicts: Vec<Verdict>) -> Self {
+        Self {
+            label: target.label.clone(),
+            distro: target.distro.id.to_string(),
+            arch: target.arch,
+            kubernetes_version: target.kubernetes_version(),
+            packages: target
+                .packages
+                .iter()
+                .map(|file| file.path.display().to_string())
+                .collect(),
+            hosts,
+            verdicts,
+        }
+    }
+
+    fn is_stand_in(&self) -> bool {
+        self.hosts.iter().any(|host| host.stand_in)
+    }
+
+    /// What it ran on, in words.
+    fn describe_hosts(&self) -> String {
+        let describe = |host: &HostImage| {
+            let role = if host.stand_in { "a stand-in: " } else { "" };
+            format!("{role}{} ({})", host.os, host.reference)
+        };
+        self.hosts
+            .iter()
+            .map(describe)
+            .collect::<Vec<_>>()
+            .join(" and ")
+    }
+
+    fn verdict(&self, scenario: &str) -> Option<&Verdict> {
+        self.verdicts
+            .iter()
+            .find(|verdict| verdict.name == scenario)
+    }
+}
+
+#[derive(Serialize)]
+pub struct LeftOut {
+    pub what: String,
+    pub reason: String,
+}
+
+impl LeftOut {
+    pub fn new(what: impl Display, reason: impl Display) -> Self {
+        Self {
+            what: what.to_string(),
+            reason: reason.to_string(),
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct Kept {
+    pub name: String,
+    /// The command that opens a shell in it.
+    pub enter: String,
+}
+
+impl Status {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Passed => "pass",
+            Self::Failed => "FAIL",
+            Self::NotApplicable => "n/a",
+            Self::NotRun => "not run",
+            Self::Error => "ERROR",
+        }
+    }
+}
+
+impl Fault {
+    /// Its parts that are not empty, each with its name.
+    fn parts(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let parts = [
+            ("expected", &self.expected),
+            ("seen", &self.seen),
+            ("command", &self.command),
+            ("journal", &self.journal),
+            ("remedy", &self.remedy),
+        ];
+        parts
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(name, text)| (name, text.as_str()))
+    }
+
+    /// Plain text, with the names in a margin.
+    fn details(&self) -> String {
+        let part = |(name, text): (&str, &str)| {
+            format!(
+                "  {name:<10}{}",
+                text.replace('\n', &format!("\n{:12}", ""))
+            )
+        };
+        self.parts().map(part).collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl Report {
+    pub(super) fn new(lab: &Lab, columns: Vec<Column>, left_out: Vec<LeftOut>) -> Self {
+        let engine = lab.engine.name();
+        let kept = lab.take_kept().into_iter().map(|name| Kept {
+            enter: format!("{engine} exec -it {name} sh"),
+            name,
+        });
+        Self {
+            engine,
+            columns,
+            left_out,
+            kept: kept.collect(),
+        }
+    }
+
+    fn cells(&self) -> impl Iterator<Item = (&Column, &Verdict)> {
+        self.columns
+            .iter()
+            .flat_map(|column| column.verdicts.iter().map(move |verdict| (column, verdict)))
+    }
+
+    pub fn count(&self, status: Status) -> usize {
+        self.cells()
+            .filter(|(_, verdict)| verdict.status == status)
+            .count()
+    }
+
+    /// An error when the run cannot count as a pass, though it found no fault.
+    pub fn check_complete(&self, strict: bool) -> Result<()> {
+        let errors = self.count(Status::Error);
+        let gaps = self.left_out.len() + self.count(Status::NotRun);
+        if errors > 0 {
+            Err(Error::machine(format!(
+                "the machine failed in {}, which says nothing of the packages",
+                ui::count(errors, "scenario")
+            )))
+        } else if self.count(Status::Passed) == 0 {
+            Err(Error::machine("no scenario ran, so nothing was verified"))
+        } else if strict && gaps > 0 {
+            Err(Error::machine(format!(
+                "--strict allows nothing to be left out, and the report lists {gaps}"
+            )))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The rows of the grid.
+    fn scenarios(&self) -> Vec<&'static str> {
+        let mut names = Vec::new();
+        for (_, verdict) in self.cells() {
+            if !names.contains(&verdict.name) {
+                names.push(verdict.name);
+            }
+        }
+        names
+    }
+
+    /// Each note once: its scenario, the labels that it is true of, and its text.
+    fn notes(&self) -> Vec<(&'static str, String, &str)> {
+        let mut notes: Vec<(&str, String, &str)> = Vec::new();
+        for (column, verdict) in self.cells() {
+            let Some(text) = &verdict.note else { continue };
+            match notes
+                .iter_mut()
+                .find(|(name, _, other)| *name == verdict.name && other == text)
+            {
+                Some((_, labels, _)) => *labels += &format!(", {}", column.label),
+                None => notes.push((verdict.name, column.label.clone(), text)),
+            }
+        }
+        notes
+    }
+
+    fn failures(&self) -> impl Iterator<Item = (String, &Fault)> {
+        self.cells().filter_map(|(column, verdict)| {
+            Some((
+                format!("{} on {}", verdict.name, column.label),
+                verdict.failure.as_ref()?,
+            ))
+        })
+    }
+
+    fn totals(&self) -> String {
+        let counts = [
+            (self.count(Status::Failed), "failed"),
+            (self.count(Status::Error), "lost to the machine"),
+            (self.count(Status::NotApplicable), "not applicable"),
+            (self.count(Status::NotRun), "not run"),
+            (self.left_out.len(), "left out"),
+        ];
+        let others: String = counts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!(", {count} {what}"))
+            .collect();
+        format!(
+            "{} passed{others}, under {}",
+            self.count(Status::Passed),
+            self.engine
+        )
+    }
+}

@@ -1,0 +1,188 @@
+//! What upgrades and removals leave alone.
+
+use super::install::expect_presets;
+use crate::model::Format;
+use crate::ui::shell_word;
+use crate::verify::expected::{Kubelet, UNIT};
+use crate::verify::outcome::{Check, Remedy};
+use crate::verify::script;
+use crate::verify::trial::{Node, Process, Trial};
+
+const SHOW_STATE: &str = "systemctl show -p ActiveState -p MainPID -p Job kubelet";
+const CHECK_DATA: &str = "sha256sum --check --quiet /kubesmith/data.sha256";
+
+pub fn upgrade(trial: &Trial) -> Check {
+    let kubelet = trial.kubelet()?;
+    let previous = trial.subject.target.previous.first();
+    trial.note(match previous {
+        Some(lead) => format!("from {} {}", lead.name(), lead.version()),
+        None => "reinstalled the same packages, as there were none to --upgrade-from".to_owned(),
+    });
+    let mut node = trial.boot()?;
+    node.install_previous()?;
+    upgrade_while_running(&node, kubelet)?;
+
+    for (verb, state) in [("disable", "disabled"), ("mask", "masked")] {
+        // The old packages' scripts take part too, so each state needs them back.
+        if previous.is_some() {
+            node = trial.boot()?;
+            node.install_previous()?;
+            node.configure(kubelet)?;
+        }
+        node.run(&format!(
+            "systemctl stop kubelet && systemctl {verb} kubelet"
+        ))?;
+        node.upgrade()?;
+        node.expect_state(UNIT, state, "after an upgrade, as it was before")?;
+        expect_stopped(
+            &node,
+            &format!("an upgrade does not start a {state} kubelet"),
+        )?;
+    }
+    Ok(())
+}
+
+fn upgrade_while_running(node: &Node, kubelet: &Kubelet) -> Check {
+    node.configure(kubelet)?;
+    node.set_extra_args(kubelet)?;
+    let show = format!("cat {}", shell_word(&kubelet.env_file));
+    let edited = node.run(&show)?;
+    node.run("systemctl enable kubelet")?;
+    let process = node.start("kubelet starts before the upgrade")?;
+
+    node.upgrade()?;
+    if kubelet.restart_on_upgrade {
+        expect_restarted(node, &process).remedy("Run `systemctl try-restart` after an upgrade.")?;
+    } else {
+        expect_undisturbed(node, &process)?;
+    }
+    node.expect_output(
+        &format!(
+            "{} keeps the admin's edit through an upgrade",
+            kubelet.env_file
+        ),
+        &show,
+        &edited,
+    )
+    .remedy("Make the environment file a conffile, or config(noreplace).")?;
+    node.expect_state(UNIT, "enabled", "after an upgrade, as it was before")
+}
+
+fn has_job(state: &str) -> bool {
+    !state.lines().any(|line| matches!(line, "Job=" | "Job=0"))
+}
+
+fn expect_undisturbed(node: &Node, process: &Process) -> Check {
+    let state = node.run(SHOW_STATE)?;
+    if !has_job(&state) && node.is_alive(process)? {
+        return Ok(());
+    }
+    Err(node.fault(
+        format!("kubelet is still process {} after an upgrade", process.pid),
+        state.trim(),
+        SHOW_STATE,
+    ))
+}
+
+fn expect_restarted(node: &Node, process: &Process) -> Check {
+    let state = node.run(SHOW_STATE)?;
+    if has_job(&state) || (state.contains("=activ") && !node.is_alive(process)?) {
+        return Ok(());
+    }
+    let expected = format!(
+        "an upgrade restarts kubelet, process {}, as package.kubelet.service.restart-on-upgrade says",
+        process.pid
+    );
+    Err(node.fault(expected, state.trim(), SHOW_STATE))
+}
+
+fn expect_stopped(node: &Node, expected: &str) -> Check {
+    let state = node.run(SHOW_STATE)?;
+    if has_job(&state) || state.contains("=activ") {
+        return Err(node.fault(expected, state.trim(), SHOW_STATE));
+    }
+    Ok(())
+}
+
+pub fn remove(trial: &Trial) -> Check {
+    let kubelet = trial.kubelet()?;
+    let services = &trial.subject.expected.services;
+    let node = trial.boot()?;
+    let packages = node.packages();
+    // Before the first listing, since these files are the admin's and must stay.
+    node.configure(kubelet)?;
+    let mut before = node.traces(&packages)?;
+    let offered = trial
+        .subject
+        .target
+        .offered
+        .iter()
+        .flat_map(|file| &file.package.entries);
+    before.extend(offered.map(|entry| entry.path.to_string()));
+
+    node.install_with_stand_in()?;
+    let process = node.start("kubelet starts before the removal")?;
+    node.remove(&packages)?;
+    if node.is_alive(&process)? {
+        return Err(node.fault(
+            "removal stops kubelet",
+            node.run(SHOW_STATE)?.trim(),
+            SHOW_STATE,
+        ));
+    }
+    let again = "Apply the preset on an install after a removal too. On deb, only preinst's `install` tells that from an upgrade.";
+    if trial.subject.target.distro.format == Format::Deb {
+        node.install_packages()?;
+        expect_presets(&node, services, "after a removal and a new install").remedy(again)?;
+        node.purge(&packages)?;
+    }
+
+    let left: Vec<String> = node
+        .traces(&packages)?
+        .difference(&before)
+        .cloned()
+        .collect();
+    if let Some(first) = left.first() {
+        return Err(node.fault(
+            "a purge leaves no links or work files",
+            left.join("\n"),
+            format!("ls -l {}", shell_word(first)),
+        ));
+    }
+    node.install_packages()?;
+    expect_presets(&node, services, "after a purge and a new install").remedy(again)
+}
+
+pub fn data_safe(trial: &Trial) -> Check {
+    trial.kubelet()?;
+    for (layout, check) in [
+        ("folder", CHECK_DATA),
+        (
+            "symlink",
+            &format!("{CHECK_DATA} && readlink -v /var/lib/kubelet"),
+        ),
+    ] {
+        let node = trial.boot()?;
+        node.succeeded(
+            "the data can be written",
+            "ls /var/lib/kubelet",
+            node.exec(script!("plant-data"), &[layout], node.limit)?,
+        )?;
+        let survives = |step: &str| {
+            let expected =
+                format!("the admin's data survives {step}, where /var/lib/kubelet is a {layout}");
+            node.expect(&expected, check).map(drop)
+        };
+        node.install_previous()?;
+        survives("the install")?;
+        node.upgrade()?;
+        survives("an upgrade")?;
+        node.remove(&node.packages())?;
+        survives("removal")?;
+        if trial.subject.target.distro.format == Format::Deb {
+            node.purge_removed(&node.packages())?;
+            survives("a purge")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,88 @@
+//! The node contract, one scenario a row.
+
+mod install;
+mod lifecycle;
+mod start;
+
+use super::outcome::Check;
+use super::trial::Trial;
+
+pub struct Scenario {
+    pub name: &'static str,
+    pub run: fn(&Trial) -> Check,
+    /// For any fault that its steps have no remedy of their own for.
+    pub remedy: &'static str,
+}
+
+pub const SCENARIOS: [Scenario; 13] = [
+    Scenario {
+        name: "install",
+        run: install::install,
+        remedy: "Package binaries of the version and architecture that the package names, built for this distro's glibc.",
+    },
+    Scenario {
+        name: "enabled",
+        run: install::enabled,
+        remedy: "Ship a preset that enables the unit, and run `systemctl preset` on a fresh install.",
+    },
+    Scenario {
+        name: "not-started",
+        run: install::not_started,
+        remedy: "Do not start the unit from a script: kubeadm or the next boot will.",
+    },
+    Scenario {
+        name: "quiet-until-configured",
+        run: start::quiet_until_configured,
+        remedy: "Give the unit `ConditionPathExists=|/var/lib/kubelet/config.yaml`.",
+    },
+    Scenario {
+        name: "starts-after-reboot",
+        run: start::starts_after_reboot,
+        remedy: "Enable the unit on install, and let config.yaml alone start it: `kubeadm join` starts kubelet before kubelet.conf exists.",
+    },
+    Scenario {
+        name: "env-file",
+        run: start::env_file,
+        remedy: "Read this distro's environment file in the unit and in kubeadm's drop-in, and end each ExecStart with $KUBELET_EXTRA_ARGS.",
+    },
+    Scenario {
+        name: "env-file-first",
+        run: install::env_file_first,
+        remedy: "Make the environment file a conffile, or config(noreplace), and keep scripts from writing to it.",
+    },
+    Scenario {
+        name: "upgrade",
+        run: lifecycle::upgrade,
+        remedy: "On an upgrade, scripts should reload systemd and do no more: no restart, enable, unmask or preset.",
+    },
+    Scenario {
+        name: "admin-preset",
+        run: install::admin_preset,
+        remedy: "Run `systemctl preset`, not `systemctl enable`, and give the vendor's preset a number above 10.",
+    },
+    Scenario {
+        name: "own-drop-in",
+        run: start::own_drop_in,
+        remedy: "Make every start condition a triggering one (`=|`), and add `ConditionPathExistsGlob=|/etc/systemd/system/kubelet.service.d/*.conf`.",
+    },
+    Scenario {
+        name: "image-build",
+        run: install::image_build,
+        remedy: "Run `systemctl preset` whenever systemctl exists: it needs no running systemd.",
+    },
+    Scenario {
+        name: "remove",
+        run: lifecycle::remove,
+        remedy: "Stop and disable the unit before removal, and delete on purge whatever the scripts made.",
+    },
+    Scenario {
+        name: "data-safe",
+        run: lifecycle::data_safe,
+        remedy: "Never delete in these folders from a script. dpkg and rpm delete a symlink in place of a folder that the package owns, so note it before removal and restore it after.",
+    },
+];
+
+/// The reason that a setting of the build rules a scenario out.
+fn contradicted(setting: &str, consequence: &str) -> super::outcome::Stop {
+    super::outcome::Stop::NotApplicable(format!("{setting} {consequence}"))
+}

@@ -1,0 +1,382 @@
+//! Sorts a heap of package files into targets: by distro, architecture and version.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use super::Request;
+use super::packages::{KUBERNETES, PackageFile, read_all};
+use super::report::LeftOut;
+use super::target::Target;
+use crate::config::Distros;
+use crate::error::{Error, Result};
+use crate::model::{Arch, Distro, DistroId};
+
+pub struct Selection {
+    pub targets: Vec<Target>,
+    /// From `--image`.
+    pub images: BTreeMap<DistroId, String>,
+    pub left_out: Vec<LeftOut>,
+}
+
+pub fn select(request: &Request, table: &Distros) -> Result<Selection> {
+    let files = read_all(&request.paths, table)?;
+    let previous = read_all(request.upgrade_from.as_slice(), table)?;
+    let offered = read_all(&request.with, table)?;
+    let mut targets = Vec::new();
+    for distro in distros(request, table, &files)? {
+        for arch in arches(&files, &distro, request) {
+            for packages in sets(&files, &distro, arch)? {
+                targets.push(Target {
+                    label: String::new(),
+                    previous: predecessor(&packages, sets(&previous, &distro, arch)?),
+                    offered: newest_of_each(&offered, &packages, &distro, arch),
+                    distro: distro.clone(),
+                    arch,
+                    packages,
+                });
+            }
+        }
+    }
+    narrow(&mut targets, request)?;
+    label(&mut targets);
+    let mut left_out = strays(&files);
+    left_out.extend(missing_predecessors(&targets, request)?);
+    Ok(Selection {
+        targets,
+        images: images(request, table, &files)?,
+        left_out,
+    })
+}
+
+fn images(
+    request: &Request,
+    table: &Distros,
+    files: &[PackageFile],
+) -> Result<BTreeMap<DistroId, String>> {
+    let described: Vec<Distro> = files
+        .iter()
+        .filter_map(|file| file.distro.clone())
+        .collect();
+    let mut images = BTreeMap::new();
+    for (name, reference) in &request.images {
+        let id = &resolve(name, &described, table)?.id;
+        if images
+            .insert(id.clone(), reference.clone())
+            .is_some_and(|other| other != *reference)
+        {
+            return Err(Error::input(format!("--image names two images for {id}"))
+                .help("verify on each in a run of its own"));
+        }
+    }
+    Ok(images)
+}
+
+/// Those that the packages name. Packages that name none go wherever the flags suggest, else to the defaults.
+fn distros(request: &Request, table: &Distros, files: &[PackageFile]) -> Result<Vec<Distro>> {
+    let mut found: Vec<Distro> = files
+        .iter()
+        .filter_map(|file| file.distro.clone())
+        .collect();
+    let look_up = |name: &String| resolve(name, &found, table).cloned();
+    let with_images = request
+        .images
+        .iter()
+        .map(|(name, _)| look_up(name))
+        .collect::<Result<Vec<_>>>()?;
+    let by_flag = match (request.names_distros(), request.distros.is_empty()) {
+        (true, _) => request.distros.iter().map(look_up).collect::<Result<_>>()?,
+        (false, true) => Vec::new(),
+        (false, false) => table.all().to_vec(),
+    };
+    for format in files
+        .iter()
+        .filter(|file| file.distro.is_none())
+        .map(|file| file.package.format)
+        .collect::<BTreeSet<_>>()
+    {
+        let of_format = |distros: &[Distro]| {
+            distros
+                .iter()
+                .filter(|it| it.format == format)
+                .cloned()
+                .collect::<Vec<_>>()
+        };
+        let choices = [&by_flag, &found, &with_images, &table.select(&[])?].map(|it| of_format(it));
+        found.extend(
+            choices
+                .into_iter()
+                .find(|it| !it.is_empty())
+                .unwrap_or_default(),
+        );
+    }
+    let position = |distro: &Distro| table.all().iter().position(|it| it.id == distro.id);
+    found.sort_by_key(|distro| (position(distro), distro.id.clone()));
+    found.dedup_by_key(|distro| distro.id.clone());
+    if !request.names_distros() {
+        return Ok(found);
+    }
+    if let Some(absent) = by_flag
+        .iter()
+        .find(|wanted| !found.iter().any(|it| it.id == wanted.id))
+    {
+        return Err(none_for(
+            &absent.id,
+            found.iter().map(|it| it.id.to_string()),
+        ));
+    }
+    found.retain(|distro| by_flag.iter().any(|wanted| wanted.id == distro.id));
+    Ok(found)
+}
+
+/// A manifest may describe a distro that the config file at hand does not.
+fn resolve<'a>(name: &str, described: &'a [Distro], table: &'a Distros) -> Result<&'a Distro> {
+    let wanted = name.trim().to_lowercase();
+    let is_named = |distro: &&Distro| {
+        distro
+            .aliases
+            .iter()
+            .chain([&distro.id])
+            .any(|id| **id == wanted)
+    };
+    described
+        .iter()
+        .find(is_named)
+        .map_or_else(|| table.find(name), Ok)
+}
+
+fn arches(files: &[PackageFile], distro: &Distro, request: &Request) -> Vec<Arch> {
+    let is_built = |arch: &Arch| {
+        files
+            .iter()
+            .any(|file| !file.is_for_any_arch() && file.suits(distro, *arch))
+    };
+    let built: Vec<Arch> = Arch::ALL.into_iter().filter(is_built).collect();
+    match (built.is_empty(), request.arches.is_empty()) {
+        (false, _) => built,
+        (true, false) => Arch::ALL
+            .into_iter()
+            .filter(|arch| request.arches.contains(arch))
+            .collect(),
+        (true, true) => vec![std::env::consts::ARCH.parse().unwrap_or(Arch::Amd64)],
+    }
+}
+
+/// As few sets as it takes for each package to be in one, the newest first.
+fn sets(files: &[PackageFile], distro: &Distro, arch: Arch) -> Result<Vec<Vec<PackageFile>>> {
+    let rank = |file: &PackageFile| {
+        KUBERNETES
+            .iter()
+            .position(|name| *name == file.recipe_name())
+            .unwrap_or(usize::MAX)
+    };
+    let mut files: Vec<&PackageFile> = files
+        .iter()
+        .filter(|file| file.suits(distro, arch))
+        .collect();
+    files.sort_by(|a, b| {
+        (rank(a), a.name())
+            .cmp(&(rank(b), b.name()))
+            .then(age(b, a))
+    });
+    if let Some([a, b]) = files
+        .array_windows()
+        .find(|[a, b]| a.name() == b.name() && a.version() == b.version())
+    {
+        let message = format!(
+            "{} and {} are both {} {}",
+            a.path.display(),
+            b.path.display(),
+            a.name(),
+            a.version()
+        );
+        return Err(Error::input(message).help("verify them in separate runs"));
+    }
+    let mut sets: Vec<Vec<PackageFile>> = Vec::new();
+    for &lead in &files {
+        if !sets.iter().flatten().any(|file| file.path == lead.path) {
+            sets.push(companions(lead, &files));
+        }
+    }
+    Ok(sets)
+}
+
+/// `lead`, and the nearest to it of each other package.
+fn companions(lead: &PackageFile, files: &[&PackageFile]) -> Vec<PackageFile> {
+    let series = |file: &PackageFile| {
+        file.package
+            .version
+            .upstream
+            .split('.')
+            .take(2)
+            .collect::<Vec<_>>()
+            .join(".")
+    };
+    let distance = |file: &&&PackageFile| {
+        let same_build = file
+            .settings
+            .as_ref()
+            .zip(lead.settings.as_ref())
+            .is_some_and(|(a, b)| Arc::ptr_eq(a, b));
+        let same_upstream = file.package.version.upstream == lead.package.version.upstream;
+        [
+            file.version() != lead.version(),
+            !same_upstream,
+            series(file) != series(lead),
+            !same_build,
+        ]
+    };
+    let mut set = vec![lead.clone()];
+    for file in files {
+        if !set
+            .iter()
+            .any(|chosen| chosen.recipe_name() == file.recipe_name())
+        {
+            let rivals = files
+                .iter()
+                .filter(|other| other.recipe_name() == file.recipe_name());
+            set.extend(rivals.min_by_key(distance).copied().cloned());
+        }
+    }
+    set
+}
+
+/// rpm's order, which is near enough to dpkg's for telling the newer of two.
+fn age(a: &PackageFile, b: &PackageFile) -> Ordering {
+    rpm_version::rpm_evr_compare(&a.version(), &b.version())
+}
+
+/// The newest set that is older than `packages`, else the oldest: a move between vendors may go down.
+fn predecessor(packages: &[PackageFile], mut sets: Vec<Vec<PackageFile>>) -> Vec<PackageFile> {
+    let older = sets
+        .iter()
+        .position(|set| age(&set[0], &packages[0]).is_lt());
+    older
+        .map(|index| sets.swap_remove(index))
+        .or_else(|| sets.pop())
+        .unwrap_or_default()
+}
+
+fn newest_of_each(
+    offered: &[PackageFile],
+    own: &[PackageFile],
+    distro: &Distro,
+    arch: Arch,
+) -> Vec<PackageFile> {
+    let is_new = |file: &&PackageFile| !own.iter().any(|it| it.name() == file.name());
+    let mut files: Vec<PackageFile> = offered
+        .iter()
+        .filter(|file| file.suits(distro, arch))
+        .filter(is_new)
+        .cloned()
+        .collect();
+    files.sort_by(|a, b| a.name().cmp(b.name()).then(age(b, a)));
+    files.dedup_by(|a, b| a.name() == b.name());
+    files
+}
+
+fn narrow(targets: &mut Vec<Target>, request: &Request) -> Result<()> {
+    if let Some(arch) = request
+        .arches
+        .iter()
+        .find(|&&arch| !targets.iter().any(|it| it.arch == arch))
+    {
+        return Err(none_for(arch, targets.iter().map(|it| it.arch.to_string())));
+    }
+    targets.retain(|target| request.arches.is_empty() || request.arches.contains(&target.arch));
+    if let Some(wanted) = &request.kubernetes_version {
+        let versions: Vec<_> = targets
+            .iter()
+            .filter_map(Target::kubernetes_version)
+            .collect();
+        targets.retain(|target| {
+            target
+                .kubernetes_version()
+                .is_some_and(|it| wanted.accepts(&it))
+        });
+        if targets.is_empty() {
+            return Err(none_for(
+                format!("Kubernetes {wanted}"),
+                versions.iter().map(ToString::to_string),
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn none_for(wanted: impl std::fmt::Display, present: impl Iterator<Item = String>) -> Error {
+    let error = Error::input(format!("none of the packages is for {wanted}"));
+    match Vec::from_iter(present.collect::<BTreeSet<_>>()).as_slice() {
+        [] => error,
+        present => error.help(format!("they are for {}", present.join(", "))),
+    }
+}
+
+fn label(targets: &mut [Target]) {
+    let several_arches = targets.iter().any(|target| target.arch != targets[0].arch);
+    let places: Vec<_> = targets
+        .iter()
+        .map(|it| (it.distro.id.clone(), it.arch))
+        .collect();
+    for (target, place) in targets.iter_mut().zip(&places) {
+        let lead = &target.packages[0];
+        let mut words = vec![target.distro.id.to_string()];
+        words.extend(several_arches.then(|| target.arch.to_string()));
+        if places.iter().filter(|other| *other == place).count() > 1 {
+            words.extend((lead.name() != "kubelet").then(|| lead.name().to_owned()));
+            words.push(
+                lead.version()
+                    .trim_end_matches(&format!(".{}", target.distro.dist_tag))
+                    .to_owned(),
+            );
+        }
+        target.label = words.join("/");
+    }
+}
+
+fn strays(files: &[PackageFile]) -> Vec<LeftOut> {
+    let is_known = |file: &PackageFile| {
+        Arch::ALL
+            .iter()
+            .any(|arch| arch.name_in(file.package.format) == file.package.arch)
+    };
+    let strays = files
+        .iter()
+        .filter(|file| !file.is_for_any_arch() && !is_known(file));
+    strays
+        .map(|file| {
+            LeftOut::new(
+                file.path.display(),
+                format!(
+                    "there is no host for the architecture {}",
+                    file.package.arch
+                ),
+            )
+        })
+        .collect()
+}
+
+fn missing_predecessors(targets: &[Target], request: &Request) -> Result<Vec<LeftOut>> {
+    let Some(folder) = &request.upgrade_from else {
+        return Ok(Vec::new());
+    };
+    let missing: Vec<&Target> = targets
+        .iter()
+        .filter(|target| target.previous.is_empty())
+        .collect();
+    if !missing.is_empty() && missing.len() == targets.len() {
+        let message = format!(
+            "{} has no packages for {} on {}",
+            folder.display(),
+            missing[0].distro.id,
+            missing[0].arch
+        );
+        return Err(Error::input(message)
+            .help("--upgrade-from takes earlier packages for the same distro and architecture"));
+    }
+    let reason = format!("{} has no packages for it", folder.display());
+    Ok(missing
+        .iter()
+        .map(|it| LeftOut::new(format!("a real upgrade on {}", it.label), &reason))
+        .collect())
+}

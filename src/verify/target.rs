@@ -1,0 +1,96 @@
+//! A set of packages that belong on one node.
+
+use rayon::prelude::*;
+
+use super::image::HostSpec;
+use super::packages::PackageFile;
+use crate::error::Result;
+use crate::model::{Arch, Distro, Format, Relation, Version};
+
+#[derive(Clone)]
+pub struct Target {
+    /// As short as it can be while no other target has it.
+    pub label: String,
+    pub distro: Distro,
+    pub arch: Arch,
+    /// One of each name. The first is the one that the others were chosen to go with.
+    pub packages: Vec<PackageFile>,
+    /// Their counterparts in `--upgrade-from`, if any.
+    pub previous: Vec<PackageFile>,
+    /// From `--with`: installed beside them, and never judged.
+    pub offered: Vec<PackageFile>,
+}
+
+impl Target {
+    pub fn kubernetes_version(&self) -> Option<Version> {
+        self.packages
+            .iter()
+            .find_map(PackageFile::kubernetes_version)
+    }
+
+    /// The package that ships this program, and where it puts it.
+    pub fn program(&self, name: &str) -> Option<(&PackageFile, &str)> {
+        program_in(&self.packages, name)
+    }
+
+    pub fn unpack(&mut self) -> Result<()> {
+        let files = self
+            .packages
+            .par_iter_mut()
+            .chain(&mut self.previous)
+            .chain(&mut self.offered);
+        files.try_for_each(PackageFile::unpack)
+    }
+
+    /// A host with all that the packages need and do not bring.
+    pub fn host_spec(&self) -> HostSpec<'_> {
+        let mut dependencies = Vec::new();
+        for set in [&self.packages, &self.previous] {
+            let files = || set.iter().chain(&self.offered);
+            let needs = files().flat_map(PackageFile::dependencies);
+            let unmet = needs.filter(|need| !files().any(|file| file.answers(&need.name)));
+            dependencies.extend(unmet.map(|need| spell(need, self.distro.format)));
+        }
+        // One that begins with a dash is no package, and would be read as a flag.
+        dependencies.retain(|dependency| !dependency.starts_with('-'));
+        dependencies.sort();
+        dependencies.dedup();
+        HostSpec {
+            distro: &self.distro,
+            arch: self.arch,
+            dependencies,
+        }
+    }
+}
+
+pub fn program_in<'a>(set: &'a [PackageFile], name: &str) -> Option<(&'a PackageFile, &'a str)> {
+    set.iter()
+        .find_map(|file| Some((file, file.program(name)?)))
+}
+
+/// The packages of `set` that are `wanted`, and those of it that they need.
+pub fn with_dependencies(
+    set: &[PackageFile],
+    wanted: impl Fn(&PackageFile) -> bool,
+) -> Vec<&PackageFile> {
+    let (mut chosen, mut rest): (Vec<_>, Vec<_>) = set.iter().partition(|file| wanted(file));
+    let mut done = 0;
+    while let Some(&file) = chosen.get(done) {
+        chosen.extend(rest.extract_if(.., |other| {
+            file.dependencies().any(|need| other.answers(&need.name))
+        }));
+        done += 1;
+    }
+    chosen
+}
+
+fn spell(dependency: &Relation, format: Format) -> String {
+    match (&dependency.bound, format) {
+        (Some((comparison, version)), Format::Deb) => format!(
+            "{} ({} {version})",
+            dependency.name,
+            comparison.deb_symbol()
+        ),
+        _ => dependency.to_string(),
+    }
+}

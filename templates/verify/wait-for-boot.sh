@@ -1,0 +1,9 @@
+# shellcheck shell=sh
+while :; do
+    state=$(systemctl is-system-running 2>&1) || true
+    case $state in
+    running | degraded) exit 0 ;;
+    maintenance) echo "systemd is in emergency mode" && exit 1 ;;
+    esac
+    sleep 0.1
+done
