@@ -6,10 +6,9 @@ use std::io::{self, Read, Write};
 use super::limits;
 use super::stream::{damaged, read_vec, truncated, unreadable};
 use crate::digest::Sha256Writer;
-use crate::error::{Error, Result};
-use crate::model::{Content, Entry, EntryKind, InstallPath};
-
-const ELF_MAGIC: &[u8] = b"\x7fELF";
+use crate::error::{Blame, Error, Result};
+use crate::input::elf;
+use crate::model::{BinaryFacts, Content, Entry, EntryKind, InstallPath};
 
 #[derive(Default)]
 pub struct Entries {
@@ -21,9 +20,9 @@ pub struct Entries {
 impl Entries {
     /// Reads one file of `size` bytes.
     pub fn read_content(&mut self, mut input: impl Read, size: u64) -> Result<Content> {
-        let start = read_vec(&mut input, size.min(ELF_MAGIC.len() as u64))?;
+        let start = read_vec(&mut input, size.min(elf::MAGIC.len() as u64))?;
         let whole = start.as_slice().chain(input).take(size);
-        if start == ELF_MAGIC {
+        if start == elf::MAGIC {
             return self.read_executable(whole, size);
         }
         if size <= limits::KEPT_FILE && self.kept + size <= limits::KEPT_IN_ALL {
@@ -38,23 +37,30 @@ impl Entries {
         })
     }
 
-    /// An ELF file's index is at its end, so it goes through a temporary file.
+    /// An ELF file's index is at its end, so a large one goes through a temporary file.
     fn read_executable(&mut self, input: impl Read, size: u64) -> Result<Content> {
-        let file = tempfile::tempfile().map_err(no_scratch_space)?;
-        let sha256 = copy(input, &file, size)?;
-        let content = Content::Summary {
+        let mut file = tempfile::spooled_tempfile(limits::KEPT_FILE as usize);
+        let sha256 = copy(input, &mut file, size)?;
+        let facts = match elf::facts(file) {
+            Err(error) if error.blame == Blame::Machine => return Err(error),
+            // A package may hold an ELF file that we would not build one from.
+            facts => facts.ok(),
+        };
+        self.charge(facts.as_ref().map_or(0, weight))?;
+        Ok(Content::Summary {
             size,
             sha256,
-            facts: None,
-        };
-        self.charge(facts_size(&content))?;
-        Ok(content)
+            facts,
+        })
     }
 
     pub fn add(&mut self, entry: Entry) -> Result<()> {
         let details = match &entry.kind {
             EntryKind::Symlink(target) => target.len(),
-            EntryKind::File(content) => facts_size(content),
+            // Charged again, since each hard link has a copy.
+            EntryKind::File(Content::Summary {
+                facts: Some(facts), ..
+            }) => weight(facts),
             _ => 0,
         };
         self.charge(entry.path.len() + entry.owner.as_ref().map_or(0, String::len) + details)?;
@@ -85,13 +91,8 @@ impl Entries {
     }
 }
 
-fn facts_size(content: &Content) -> usize {
-    match content {
-        Content::Summary {
-            facts: Some(facts), ..
-        } => size_of_val(&*facts.versions) + facts.go_build_info.as_ref().map_or(0, String::len),
-        _ => 0,
-    }
+fn weight(facts: &BinaryFacts) -> usize {
+    size_of_val(&*facts.versions) + facts.go_build_info.as_ref().map_or(0, String::len)
 }
 
 /// Copies exactly `size` bytes, and returns their digest.

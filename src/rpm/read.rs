@@ -40,7 +40,7 @@ pub fn read(mut input: impl BufRead + Seek, length: u64, depth: Depth) -> Result
         let files = files::list(&header)?;
         archive
             .other_fields
-            .extend(files::capabilities(&header, &files)?);
+            .extend(files::capabilities(&header, &files));
         archive.package.entries = payload::read(unpacked, &meter, files)?;
     }
     Ok(archive)

@@ -8,8 +8,9 @@ use crate::error::{Error, Result};
 use crate::model::Compressor;
 use crate::reader::stream::{damaged, read_array, truncated, unknown_compressor};
 
+const DATA: &str = "data.tar";
 const HEADER_LENGTH: usize = 60;
-/// A deb has three, and one more for each signature. dpkg ignores any after the data.
+/// A deb has three, and one more for each signature.
 const MOST_MEMBERS: usize = 32;
 
 pub struct Members {
@@ -36,9 +37,13 @@ impl Members {
             return Err(Error::input("it is not a deb of format 2"));
         }
         let mut next = first.end();
-        let mut members = Vec::new();
+        let mut members = Vec::<Member>::new();
         while next < length && members.len() < MOST_MEMBERS {
-            let member = Member::at(input, next, length)?;
+            let member = match Member::at(input, next, length) {
+                // dpkg never looks at what follows the data.
+                Err(_) if members.iter().any(|it| it.name.starts_with(DATA)) => break,
+                other => other?,
+            };
             next = member.end();
             members.push(member);
         }
@@ -49,7 +54,7 @@ impl Members {
         };
         Ok(Self {
             control: required("control.tar")?,
-            data: required("data.tar")?,
+            data: required(DATA)?,
             signed: named("_gpg").is_some(),
         })
     }

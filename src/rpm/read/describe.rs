@@ -67,18 +67,15 @@ const OTHER_SCRIPTS: [(&str, IndexTag); 6] = [
 
 /// The package without its entries.
 pub fn describe(header: &Header) -> Result<Archive> {
-    let mut other_scripts = BTreeMap::new();
-    for (name, tag) in OTHER_SCRIPTS
+    let scripts = OTHER_SCRIPTS
         .into_iter()
-        .filter(|&(_, tag)| header.has(tag))
-    {
-        other_scripts.insert(name.to_owned(), joined(header, tag, b'\n')?);
-    }
+        .filter(|&(_, tag)| header.has(tag));
+    let scripts = scripts.map(|(name, tag)| (name.to_owned(), joined(header, tag, b'\n')));
     Ok(Archive {
         package: package(header)?,
         control: String::new(),
-        other_fields: other_fields(header)?,
-        other_scripts,
+        other_fields: other_fields(header),
+        other_scripts: scripts.collect(),
         compressor: None,
         signed: false,
     })
@@ -90,10 +87,9 @@ fn package(header: &Header) -> Result<Package> {
         value.ok_or_else(|| damaged(format_args!("its header has no {name}")))
     };
     let number = |tag: IndexTag| header.number(tag).and_then(|it| u32::try_from(it).ok());
-    let mut all_relations = Vec::new();
-    for (kind, tags) in RELATIONS {
-        all_relations.extend(relations(header, kind, tags)?);
-    }
+    let relations = RELATIONS
+        .into_iter()
+        .flat_map(|(kind, tags)| relations(header, kind, tags));
     let scripts = SCRIPTS.into_iter().filter(|&(_, tag, _)| header.has(tag));
     Ok(Package {
         format: Format::Rpm,
@@ -105,7 +101,7 @@ fn package(header: &Header) -> Result<Package> {
         },
         arch: required(RPMTAG_ARCH, "architecture")?,
         about: about(header),
-        relations: all_relations,
+        relations: relations.collect(),
         scripts: scripts
             .map(|(hook, tag, _)| (hook, header.text(tag)))
             .collect(),
@@ -127,21 +123,21 @@ fn about(header: &Header) -> About {
 }
 
 /// Leaves out `rpmlib(...)`, which describes the file and not the software.
-fn relations(header: &Header, kind: RelationKind, tags: RelationTags) -> Result<Vec<Relation>> {
+fn relations(header: &Header, kind: RelationKind, tags: RelationTags) -> Vec<Relation> {
     let [names, flags, versions] = tags;
-    let (flags, versions) = (header.numbers(flags)?, header.strings(versions)?);
+    let (flags, versions) = (header.numbers(flags), header.strings(versions));
     let bound = |index: usize| {
         let version = escaped(versions.get(index)?);
         Some((comparison(*flags.get(index)?)?, version))
     };
-    let names = header.strings(names)?.into_iter().enumerate();
+    let names = header.strings(names).into_iter().enumerate();
     let names = names.filter(|(_, name)| !name.starts_with(b"rpmlib("));
     let relation = |(index, name)| Relation {
         kind,
         name: escaped(name),
         bound: bound(index),
     };
-    Ok(names.map(relation).collect())
+    names.map(relation).collect()
 }
 
 fn comparison(flags: u64) -> Option<Comparison> {
@@ -157,27 +153,27 @@ fn comparison(flags: u64) -> Option<Comparison> {
     }
 }
 
-fn other_fields(header: &Header) -> Result<BTreeMap<String, String>> {
+fn other_fields(header: &Header) -> BTreeMap<String, String> {
     let mut fields = BTreeMap::new();
     for (name, tag) in OTHER_FIELDS {
-        fields.insert(name.to_owned(), joined(header, tag, b' ')?);
+        fields.insert(name.to_owned(), joined(header, tag, b' '));
     }
     for (name, tags) in OTHER_RELATIONS {
-        let list = relations(header, RelationKind::Recommends, tags)?;
+        let list = relations(header, RelationKind::Recommends, tags);
         let list: Vec<String> = list.iter().map(Relation::to_string).collect();
         fields.insert(name.to_owned(), list.join(", "));
     }
     for (hook, _, tag) in SCRIPTS {
-        let interpreter = joined(header, tag, b' ')?;
+        let interpreter = joined(header, tag, b' ');
         if interpreter != "/bin/sh" {
             let name = format!("{}-interpreter", hook.name_in(Format::Rpm));
             fields.insert(name, interpreter);
         }
     }
     fields.retain(|_, value| !value.is_empty());
-    Ok(fields)
+    fields
 }
 
-fn joined(header: &Header, tag: IndexTag, separator: u8) -> Result<String> {
-    Ok(String::from_utf8_lossy(&header.strings(tag)?.join(&separator)).into_owned())
+fn joined(header: &Header, tag: IndexTag, separator: u8) -> String {
+    String::from_utf8_lossy(&header.strings(tag).join(&separator)).into_owned()
 }

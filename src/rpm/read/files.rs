@@ -38,8 +38,8 @@ impl File {
 
 pub fn list(header: &Header) -> Result<Vec<File>> {
     let paths = paths(header)?;
-    let numbers = |tag: IndexTag| column(header.numbers(tag)?, paths.len());
-    let strings = |tag: IndexTag| column(header.strings(tag)?, paths.len());
+    let numbers = |tag: IndexTag| column(header.numbers(tag), paths.len());
+    let strings = |tag: IndexTag| column(header.strings(tag), paths.len());
     let sizes = if header.has(RPMTAG_LONGFILESIZES) {
         numbers(RPMTAG_LONGFILESIZES)?
     } else {
@@ -67,14 +67,14 @@ pub fn list(header: &Header) -> Result<Vec<File>> {
 }
 
 /// The `capabilities` field, where any file has some.
-pub fn capabilities(header: &Header, files: &[File]) -> Result<Option<(String, String)>> {
+pub fn capabilities(header: &Header, files: &[File]) -> Option<(String, String)> {
     let line = |(file, granted): (&File, &[u8])| {
         let path = file.path.as_ref().filter(|_| !granted.is_empty())?;
         Some(format!("{path} {}", escaped(granted)))
     };
-    let granted = header.strings(RPMTAG_FILECAPS)?;
+    let granted = header.strings(RPMTAG_FILECAPS);
     let lines: Vec<String> = files.iter().zip(granted).filter_map(line).collect();
-    Ok((!lines.is_empty()).then(|| ("capabilities".to_owned(), lines.join("\n"))))
+    (!lines.is_empty()).then(|| ("capabilities".to_owned(), lines.join("\n")))
 }
 
 /// One value for each of `count` files. A tag that is absent gives defaults.
@@ -87,9 +87,9 @@ fn column<T: Clone + Default>(values: Vec<T>, count: usize) -> Result<Vec<T>> {
 }
 
 fn paths(header: &Header) -> Result<Vec<Option<InstallPath>>> {
-    let folders = header.strings(RPMTAG_DIRNAMES)?;
-    let names = header.strings(RPMTAG_BASENAMES)?;
-    let folder_indexes = column(header.numbers(RPMTAG_DIRINDEXES)?, names.len())?;
+    let folders = header.strings(RPMTAG_DIRNAMES);
+    let names = header.strings(RPMTAG_BASENAMES);
+    let folder_indexes = column(header.numbers(RPMTAG_DIRINDEXES), names.len())?;
     // One long folder name can be used by every file.
     let mut total = 0;
     let path = |(name, index): (&[u8], u64)| {

@@ -59,16 +59,18 @@ impl Header {
         self.values.contains_key(&tag.into())
     }
 
-    /// Empty where the tag is absent or holds something else, as are all the lists below.
-    fn string_items(&self, tag: impl Into<u32>) -> impl Iterator<Item = &[u8]> {
+    /// Empty where the tag is absent or holds something else, as with the other getters.
+    pub fn strings(&self, tag: impl Into<u32>) -> Vec<&[u8]> {
         let value = self.values.get(&tag.into());
         let value = value.filter(|value| value.shape == Shape::Strings);
         let bytes = value.map_or(&[][..], |value| &self.bytes[value.range.clone()]);
         let terminated = bytes.split_inclusive(|&byte| byte == 0);
-        terminated.map(|string| &string[..string.len() - 1])
+        terminated
+            .map(|string| &string[..string.len() - 1])
+            .collect()
     }
 
-    fn number_items(&self, tag: impl Into<u32>) -> impl Iterator<Item = u64> {
+    pub fn numbers(&self, tag: impl Into<u32>) -> Vec<u64> {
         let (bytes, width) = match self.values.get(&tag.into()) {
             Some(Value {
                 shape: Shape::Numbers { width },
@@ -77,36 +79,22 @@ impl Header {
             _ => (&[][..], 1),
         };
         let big_endian = |bytes: &[u8]| bytes.iter().fold(0, |n, &byte| n << 8 | u64::from(byte));
-        bytes.chunks_exact(width).map(big_endian)
-    }
-
-    pub fn strings(&self, tag: impl Into<u32>) -> Result<Vec<&[u8]>> {
-        bounded(self.string_items(tag))
-    }
-
-    pub fn numbers(&self, tag: impl Into<u32>) -> Result<Vec<u64>> {
-        bounded(self.number_items(tag))
+        bytes.chunks_exact(width).map(big_endian).collect()
     }
 
     pub fn number(&self, tag: impl Into<u32>) -> Option<u64> {
-        self.number_items(tag).next()
+        self.numbers(tag).first().copied()
     }
 
     /// The first string, which in a translated tag is the untranslated one.
     pub fn text(&self, tag: impl Into<u32>) -> String {
-        String::from_utf8_lossy(self.string_items(tag).next().unwrap_or_default()).into_owned()
+        String::from_utf8_lossy(self.strings(tag).first().copied().unwrap_or_default()).into_owned()
     }
 
     /// The first string, made safe to print as one line.
     pub fn line(&self, tag: impl Into<u32>) -> String {
-        escaped(self.string_items(tag).next().unwrap_or_default())
+        escaped(self.strings(tag).first().copied().unwrap_or_default())
     }
-}
-
-fn bounded<T>(items: impl Iterator<Item = T>) -> Result<Vec<T>> {
-    let items: Vec<T> = items.take(limits::ENTRIES + 1).collect();
-    limits::check_count(items.len(), "entries")?;
-    Ok(items)
 }
 
 fn words(record: &[u8; RECORD]) -> [u32; 4] {
@@ -129,6 +117,9 @@ fn index(bytes: &[u8], count: usize) -> Result<BTreeMap<u32, Value>> {
             .filter(|&(_, length)| length <= unclaimed)
             .ok_or_else(|| damaged(format_args!("tag {tag} does not fit in its header")))?;
         unclaimed -= length;
+        if shape != Shape::Binary {
+            limits::check_count(items as usize, "entries")?;
+        }
         let range = start..start + length;
         values.entry(tag).or_insert(Value { shape, range });
     }
