@@ -67,7 +67,10 @@ impl Cache {
         let records = self.index.iter().filter(|record| file.is(&record.pin));
         let record = records.max_by_key(|record| record.site == site.base)?;
         if record.site != site.base {
-            ui::note(format_args!("using {file} as downloaded from {}", record.site));
+            ui::note(format_args!(
+                "using {file} as downloaded from {}",
+                record.site
+            ));
         }
         Some(record.pin.sha256.clone())
     }
@@ -94,12 +97,17 @@ impl CacheWriter<'_> {
     /// Its mode follows the umask, so that a cache filled by one user can serve another.
     pub fn partial_file(&self) -> Result<NamedTempFile> {
         let mut file = tempfile::Builder::new();
-        Ok(file.permissions(Permissions::from_mode(0o666)).tempfile_in(self.folder.scratch())?)
+        Ok(file
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(self.folder.scratch())?)
     }
 
     /// Needs no sync: a file that a crash damages fails [`Cache::holds`].
     pub fn keep(&self, checked: NamedTempFile, sha256: &Sha256) -> Result<()> {
-        Ok(fs_err::rename(checked.into_temp_path(), self.cache.path(sha256))?)
+        Ok(fs_err::rename(
+            checked.into_temp_path(),
+            self.cache.path(sha256),
+        )?)
     }
 
     pub fn index(&self, pin: &Pin, site: &Site) -> Result<()> {
@@ -108,7 +116,8 @@ impl CacheWriter<'_> {
         index.push(Record::new(pin, site));
         let json = serde_json::to_vec_pretty(&*index).map_err(Error::machine)?;
         let staged = self.folder.stage_bytes(&json)?;
-        self.folder.commit(vec![Change::Put(INDEX.parse()?, staged)])
+        self.folder
+            .commit(vec![Change::Put(INDEX.parse()?, staged)])
     }
 }
 

@@ -84,7 +84,10 @@ impl Client {
         let url = site.url(path);
         let mut attempt = 1;
         let error = loop {
-            match self.request(site, &url).and_then(|mut body| receive(&mut body)) {
+            match self
+                .request(site, &url)
+                .and_then(|mut body| receive(&mut body))
+            {
                 Ok(value) => return Ok(value),
                 Err(Failure::Final(error)) => break error,
                 Err(Failure::Transient(reason, _)) if attempt == ATTEMPTS => {
@@ -105,7 +108,12 @@ impl Client {
     }
 
     /// Tells a connection that failed, which is worth another attempt, from a disk that did.
-    pub fn copy(&self, body: &mut Body, output: &mut impl Write, limit: u64) -> Result<(), Failure> {
+    pub fn copy(
+        &self,
+        body: &mut Body,
+        output: &mut impl Write,
+        limit: u64,
+    ) -> Result<(), Failure> {
         let too_large = |body: &Body| {
             let message = format!("it is larger than the limit of {}", HumanBytes(limit));
             web_page(body).unwrap_or(Error::machine(message)).into()
@@ -116,7 +124,10 @@ impl Client {
         let mut input = body.as_reader().take(limit + 1);
         let mut buffer = vec![0; 1 << 16];
         loop {
-            match input.read(&mut buffer).map_err(|error| self.judge(error.into()))? {
+            match input
+                .read(&mut buffer)
+                .map_err(|error| self.judge(error.into()))?
+            {
                 0 if input.limit() == 0 => break,
                 0 => return Ok(()),
                 count => output.write_all(&buffer[..count]).map_err(Error::from)?,
@@ -151,12 +162,16 @@ impl Client {
             Io(error) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 again("the connection closed early".to_owned())
             }
-            Io(error) if error.get_ref().is_some_and(|it| it.is::<rustls::Error>()) => untrusted(error),
+            Io(error) if error.get_ref().is_some_and(|it| it.is::<rustls::Error>()) => {
+                untrusted(error)
+            }
             Rustls(error) => untrusted(error),
             Io(error) => again(error.to_string()),
             HostNotFound | ConnectionFailed | ConnectProxyFailed(_) => again(error.to_string()),
             RequireHttpsOnly(_) => give_up("it redirects from https to http, which is not safe"),
-            BadUri(_) | Protocol(_) => give_up("the answer is not valid HTTP, or redirects to nowhere"),
+            BadUri(_) | Protocol(_) => {
+                give_up("the answer is not valid HTTP, or redirects to nowhere")
+            }
             other => give_up(&other.to_string()),
         }
     }
@@ -168,10 +183,14 @@ fn check_status(response: &Response<Body>, site: &Site) -> Result<(), Failure> {
     Err(match response.status() {
         StatusCode::OK => return Ok(()),
         StatusCode::NOT_FOUND | StatusCode::GONE => Error::input(message)
-            .help(format!("check the version, the architecture and any `{setting}`"))
+            .help(format!(
+                "check the version, the architecture and any `{setting}`"
+            ))
             .into(),
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Error::input(message)
-            .help(format!("`{setting}` takes credentials as https://USER:PASSWORD@HOST/PATH"))
+            .help(format!(
+                "`{setting}` takes credentials as https://USER:PASSWORD@HOST/PATH"
+            ))
             .into(),
         status if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => {
             let pause = response.headers().get(header::RETRY_AFTER);

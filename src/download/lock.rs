@@ -92,7 +92,9 @@ impl Lock {
     /// As a careless merge would leave one.
     fn repeated(&self) -> Option<&Pin> {
         let mut seen = std::collections::HashSet::new();
-        self.pins.iter().find(|pin| !seen.insert((&pin.package, pin.arch)))
+        self.pins
+            .iter()
+            .find(|pin| !seen.insert((&pin.package, pin.arch)))
     }
 
     pub fn write(path: &Path, pins: &[Pin]) -> Result<()> {

@@ -9,7 +9,10 @@ use crate::model::{Series, Version, VersionRequest};
 use crate::ui;
 
 impl Session<'_> {
-    pub(super) fn versions(&self, releases: &BTreeSet<Release>) -> Result<BTreeMap<Release, Version>> {
+    pub(super) fn versions(
+        &self,
+        releases: &BTreeSet<Release>,
+    ) -> Result<BTreeMap<Release, Version>> {
         let version = |&release: &Release| {
             let version = match release {
                 Release::Kubernetes => self.kubernetes_version()?,
@@ -23,7 +26,9 @@ impl Session<'_> {
 
     fn kubernetes_version(&self) -> Result<Version> {
         match (&self.request.kubernetes, self.pinned(Release::Kubernetes)) {
-            (Some(VersionRequest::Exact(version)), _) | (None, Some(version)) => Ok(version.clone()),
+            (Some(VersionRequest::Exact(version)), _) | (None, Some(version)) => {
+                Ok(version.clone())
+            }
             (Some(VersionRequest::Minor(minor)), Some(pinned)) if pinned.series == *minor => {
                 Ok(pinned.clone())
             }
@@ -34,10 +39,14 @@ impl Session<'_> {
 
     /// crictl follows the minors of Kubernetes, so a pin from another minor is stale.
     fn crictl_version(&self) -> Result<Version> {
-        let minor = self.request.kubernetes.as_ref().map(|request| match request {
-            VersionRequest::Exact(version) => version.series,
-            VersionRequest::Minor(minor) => *minor,
-        });
+        let minor = self
+            .request
+            .kubernetes
+            .as_ref()
+            .map(|request| match request {
+                VersionRequest::Exact(version) => version.series,
+                VersionRequest::Minor(minor) => *minor,
+            });
         let pinned = self.pinned(Release::Crictl).filter(|pinned| {
             self.request.locked || minor.is_none_or(|minor| minor == pinned.series)
         });
@@ -61,7 +70,9 @@ impl Session<'_> {
     }
 
     fn is_of(&self, release: Release, pin: &Pin) -> bool {
-        self.upstream.release_of(&pin.package).is_ok_and(|it| it == release)
+        self.upstream
+            .release_of(&pin.package)
+            .is_ok_and(|it| it == release)
     }
 
     fn newest_patch(&self, minor: Series) -> Result<Version> {
@@ -94,7 +105,10 @@ impl Session<'_> {
                 && self.request.arches.contains(&pin.arch);
             let is_stable = pin.version.to_string() == format!("{minor}.{}", pin.version.patch);
             if is_wanted && is_stable {
-                files.entry(&pin.version).or_default().insert((&pin.package, pin.arch));
+                files
+                    .entry(&pin.version)
+                    .or_default()
+                    .insert((&pin.package, pin.arch));
             }
         }
         let (version, _) = files.into_iter().max_by_key(|(_, files)| files.len())?;
