@@ -1,9 +1,140 @@
+use std::path::PathBuf;
+
+use console::style;
+
 use super::Outcome;
-use crate::error::{Error, Result};
+use crate::config::Config;
+use crate::error::Result;
+use crate::reproduce::{self, Report, Request, Status, Verdict, WrongInput};
+use crate::ui;
 
+/// Rebuild a manifest's packages and compare bytes
+///
+/// Every setting comes from the manifest. A signed rpm is compared without its signatures. Exits 1
+/// when an input or a package differs.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Example:
+  kubesmith reproduce dist/manifest.json --binaries _output/bin --against repo")]
+pub struct Args {
+    /// The manifest.json that `build` wrote
+    manifest: PathBuf,
 
-pub(super) fn run(_: Args) -> Result<Outcome> {
-    Err(Error::input("this command is not built yet"))
+    /// A binary, folder or tarball that the build used; what it downloaded is fetched again
+    #[arg(long, value_name = "PATH")]
+    binaries: Vec<PathBuf>,
+
+    /// Also compare with the published packages under this folder
+    #[arg(long, value_name = "DIR")]
+    against: Option<PathBuf>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn run(mut args: Args, config: &Config) -> Result<Outcome> {
+    if args.binaries.is_empty() {
+        args.binaries = config
+            .file
+            .binaries
+            .iter()
+            .map(|path| config.resolve(path))
+            .collect();
+    }
+    let report = reproduce::reproduce(&Request {
+        manifest: &args.manifest,
+        binaries: &args.binaries,
+        mirrors: &config.file.mirrors(),
+        against: args.against.as_deref(),
+    })?;
+    if args.json {
+        ui::print_json(&report)?;
+    } else {
+        ui::print(describe(&report, args.against.is_some()))?;
+    }
+    Ok(if report.reproduced {
+        Outcome::Done
+    } else {
+        Outcome::Fault
+    })
+}
+
+fn describe(report: &Report, has_published: bool) -> String {
+    let rows: Vec<_> = report
+        .files
+        .iter()
+        .map(|file| row(file, has_published))
+        .collect();
+    let mut parts = vec![ui::table(&rows)];
+    parts.extend(report.inputs.iter().map(wrong_input));
+    parts.extend(report.files.iter().filter_map(difference));
+    let identical = report
+        .files
+        .iter()
+        .filter(|file| file.status == Status::Identical);
+    parts.push(format!(
+        "reproduced {} of {}",
+        identical.count(),
+        ui::count(report.files.len(), "file")
+    ));
+    parts.join("\n\n")
+}
+
+fn row(file: &Verdict, has_published: bool) -> Vec<String> {
+    let status = match file.status {
+        Status::Identical => style("identical").green(),
+        Status::InputDiffers => style("input differs").red(),
+        Status::Differs => style("differs").red(),
+        Status::PublishedDiffers => style("published copy differs").red(),
+    };
+    let note = if has_published && file.published.is_empty() {
+        "no published copy"
+    } else {
+        ""
+    };
+    vec![
+        status.to_string(),
+        ui::printable(&file.path).into_owned(),
+        note.to_owned(),
+    ]
+}
+
+fn wrong_input(input: &WrongInput) -> String {
+    let WrongInput {
+        name,
+        path,
+        expected_sha256,
+        found_sha256,
+        ..
+    } = input;
+    let text = format!(
+        "{path} is not the {name} that was packaged\n  {expected_sha256}  in the manifest\n  {found_sha256}  found"
+    );
+    ui::printable(&text).into_owned()
+}
+
+fn difference(file: &Verdict) -> Option<String> {
+    if matches!(file.status, Status::Identical | Status::InputDiffers) {
+        return None;
+    }
+    let rebuilt = file
+        .rebuilt_sha256
+        .as_deref()
+        .unwrap_or("no file of this name was");
+    let mut text = format!(
+        "{}\n  {}  in the manifest\n  {rebuilt}  rebuilt",
+        file.path, file.expected_sha256
+    );
+    text.extend(
+        file.published
+            .iter()
+            .map(|copy| format!("\n  {}  {}", copy.unsigned_sha256, copy.path)),
+    );
+    let diff = file.diff.as_ref().map(|diff| format!("\n{diff}"));
+    Some(format!(
+        "{}{}",
+        ui::printable(&text),
+        diff.unwrap_or_default()
+    ))
 }

@@ -1,9 +1,89 @@
+use std::path::PathBuf;
+
 use super::Outcome;
 use crate::error::{Error, Result};
+use crate::sign::{self, Signer};
+use crate::ui;
 
+/// Sign the rpms, the manifest and SHA256SUMS in a build folder
+///
+/// A signature by another key is replaced, never added to. Debs stay as they are: apt checks them
+/// through the repository that `repo` signs.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Example:
+  kubesmith sign dist --key key.asc
+  kubesmith sign dist --public-key public.asc --sign-command 'gpg --batch --detach-sign'")]
+pub struct Args {
+    /// The folder that `build` wrote
+    #[arg(default_value = "dist")]
+    dir: PathBuf,
 
-pub(super) fn run(_: Args) -> Result<Outcome> {
-    Err(Error::input("this command is not built yet"))
+    #[command(flatten)]
+    key: KeyArgs,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+// A key pasted in place of its file's name starts with hyphens, and clap would print it as an unknown flag.
+#[derive(clap::Args)]
+pub(super) struct KeyArgs {
+    /// A secret OpenPGP key, RSA or Ed25519, armoured or binary
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true, conflicts_with_all = ["sign_command", "public_key"])]
+    key: Option<PathBuf>,
+
+    /// A file whose first line is the key's passphrase
+    #[arg(long, value_name = "FILE", requires = "key", conflicts_with_all = ["sign_command", "public_key"])]
+    passphrase_file: Option<PathBuf>,
+
+    /// A shell command that reads bytes and prints their detached signature, for a key held elsewhere
+    #[arg(long, value_name = "CMD", requires = "public_key")]
+    sign_command: Option<String>,
+
+    /// The public half of the key that --sign-command uses
+    #[arg(long, value_name = "FILE", requires = "sign_command")]
+    public_key: Option<PathBuf>,
+}
+
+impl KeyArgs {
+    pub(super) fn signer(&self) -> Result<Option<Signer>> {
+        match (&self.key, &self.sign_command, &self.public_key) {
+            (Some(key), ..) => {
+                Signer::from_secret_key(key, self.passphrase_file.as_deref()).map(Some)
+            }
+            (_, Some(command), Some(public_key)) => {
+                Signer::from_command(command, public_key).map(Some)
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+pub(super) const GIVE_A_KEY: &str = "give --key FILE, or --sign-command CMD with --public-key FILE";
+
+pub(super) fn run(args: Args) -> Result<Outcome> {
+    let signer = args.key.signer()?;
+    let signer = signer.ok_or_else(|| Error::input("signing needs a key").help(GIVE_A_KEY))?;
+    let report = sign::sign_folder(&args.dir, &signer)?;
+    if args.json {
+        ui::print_json(&report)?;
+    } else {
+        let rows = report.files.iter().map(|file| {
+            let status = if file.changed {
+                "signed"
+            } else {
+                "already signed"
+            };
+            let path = args.dir.join(&file.path);
+            vec![
+                status.to_owned(),
+                ui::printable(&path.to_string_lossy()).into_owned(),
+            ]
+        });
+        ui::print(ui::table(&rows.collect::<Vec<_>>()))?;
+        ui::print(format_args!("with {}", signer.key().name()))?;
+    }
+    Ok(Outcome::Done)
 }

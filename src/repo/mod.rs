@@ -1,1 +1,20 @@
-//!
+//! Static apt and yum repositories, in the flat shape that upstream's have.
+
+mod apt;
+mod catalog;
+mod index;
+mod place;
+mod publish;
+mod repository;
+mod subscription;
+mod swap;
+mod trust;
+mod withdrawal;
+mod xml;
+mod yum;
+
+pub use place::Channel;
+pub use publish::{Request, Summary, publish};
+pub use subscription::{BaseUrl, Subscription};
+pub use trust::Signing;
+pub use withdrawal::Withdrawal;

@@ -1,0 +1,3 @@
+mod clients;
+mod elsewhere;
+mod kills;
