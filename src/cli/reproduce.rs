@@ -33,7 +33,8 @@ pub struct Args {
     json: bool,
 }
 
-pub(super) fn run(mut args: Args, config: &Config) -> Result<Outcome> {
+pub(super) fn run(mut args: Args) -> Result<Outcome> {
+    let config = Config::load(None)?;
     if args.binaries.is_empty() {
         args.binaries = config
             .file
