@@ -105,7 +105,7 @@ fn dispatch(Cli { config, command }: Cli) -> Result<Outcome> {
         Command::Diff(args) => diff::run(args),
         Command::Sign(args) => sign::run(args),
         Command::Repo(args) => repo::run(args),
-        Command::Reproduce(args) => reproduce::run(args),
+        Command::Reproduce(args) => with_config(path, |config| reproduce::run(args, config)),
         Command::Lock(args) => with_config(path, |config| lock::run(args, config)),
         Command::Init(args) => init::run(args, path),
         Command::Distros(args) => with_config(path, |config| distros::run(args, config)),

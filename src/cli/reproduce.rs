@@ -33,8 +33,7 @@ pub struct Args {
     json: bool,
 }
 
-pub(super) fn run(mut args: Args) -> Result<Outcome> {
-    let config = Config::load(None)?;
+pub(super) fn run(mut args: Args, config: &Config) -> Result<Outcome> {
     if args.binaries.is_empty() {
         args.binaries = config
             .file
