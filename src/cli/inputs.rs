@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::config::{Config, Release, Settings};
+use crate::download::LOCK_FILE;
 use crate::error::Result;
 use crate::input::Wanted;
 use crate::model::{Arch, Version, VersionRequest};
@@ -101,7 +102,7 @@ impl InputArgs {
                 .filter_map(|(release, it)| Some((release, it?)))
                 .collect(),
             mirrors,
-            lock_file: config.resolve("kubesmith.lock"),
+            lock_file: config.resolve(LOCK_FILE),
             locked: self.locked,
             offline: self.offline,
         })

@@ -1,9 +1,49 @@
+use serde_json::json;
+
 use super::Outcome;
-use crate::error::{Error, Result};
+use super::inputs::InputArgs;
+use crate::config::{Config, Overrides, Settings};
+use crate::download::{self, Pin};
+use crate::error::Result;
+use crate::input::Gathering;
+use crate::ui;
 
+/// Pin the version and digest of every download in kubesmith.lock
+///
+/// With --locked, check the file against these inputs and leave it as it is.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  kubesmith lock --kubernetes-version 1.34 --arch amd64,arm64")]
+pub struct Args {
+    /// Report as JSON
+    #[arg(long)]
+    json: bool,
 
-pub(super) fn run(_: Args, _: &crate::config::Config) -> Result<Outcome> {
-    Err(Error::input("this command is not built yet"))
+    #[command(flatten)]
+    inputs: InputArgs,
+}
+
+pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
+    let settings = Settings::resolve(config, Overrides::default())?;
+    let wanted = args.inputs.resolve(config, &settings)?;
+    let scratch = tempfile::tempdir()?;
+    let request = Gathering::start(wanted, &settings, scratch.path())?.download_request();
+    let pins = download::lock(&request)?;
+    if args.json {
+        ui::print_json(&json!({ "downloads": pins }))?;
+    } else {
+        let rows: Vec<_> = pins.iter().map(row).collect();
+        let (table, count) = (ui::table(&rows), ui::count(pins.len(), "download"));
+        let report = format!("{table}\n\n{} pins {count}.", request.lock_file.display());
+        ui::print(ui::printable(&report))?;
+    }
+    Ok(Outcome::Done)
+}
+
+fn row(pin: &Pin) -> Vec<String> {
+    vec![
+        pin.package.to_string(),
+        pin.version.to_string(),
+        pin.arch.to_string(),
+        pin.sha256.to_string(),
+    ]
 }

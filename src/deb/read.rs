@@ -9,9 +9,9 @@ use std::io::{BufRead, Read, Seek};
 use tar::EntryType;
 
 use crate::error::{Error, Result};
-use crate::model::{Entry, EntryKind, Format, Role};
+use crate::model::{Entry, EntryKind, Role};
 use crate::reader::entries::{Entries, escaped, install_path, owner};
-use crate::reader::stream::{Meter, Metered, damaged, decompress, read_vec, unreadable};
+use crate::reader::stream::{Frames, Meter, Metered, damaged, decompress, read_vec, unreadable};
 use crate::reader::{Archive, Depth, limits};
 use members::{Member, Members};
 
@@ -41,7 +41,9 @@ fn for_each_entry(
     meter: &Meter,
     mut visit: impl FnMut(&mut TarEntry<'_, '_>) -> Result<()>,
 ) -> Result<()> {
-    let unpacked = decompress(member.open(input)?, member.compressor()?, Format::Deb)?;
+    // dpkg stops there, so reading on would show files that it never installs.
+    let frames = Frames::First;
+    let unpacked = decompress(member.open(input)?, member.compressor()?, frames)?;
     let mut tarball = tar::Archive::new(meter.watch(unpacked));
     for (index, entry) in tarball.entries().map_err(unreadable)?.enumerate() {
         let mut entry = entry.map_err(unreadable)?;

@@ -46,9 +46,12 @@ impl Client {
     /// Opens no connection.
     pub fn new() -> Result<Self> {
         let timeout = timeout()?;
+        // rustls prefers aws-lc for its post-quantum key exchange, but that is a large C library to build.
+        #[allow(deprecated)]
+        let provider = rustls::crypto::ring::default_provider();
         let tls = TlsConfig::builder()
             .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
+            .unversioned_rustls_crypto_provider(Arc::new(provider));
         let config = Agent::config_builder()
             .user_agent(concat!("kubesmith/", env!("CARGO_PKG_VERSION")))
             .tls_config(tls.build())

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::local_only as download;
+use crate::download;
 use super::select::select;
 use super::version::Versions;
 use super::{Candidate, Inputs, Source};

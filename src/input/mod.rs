@@ -5,7 +5,6 @@ pub mod elf;
 mod find;
 mod gather;
 mod go;
-mod local_only;
 mod select;
 mod tarball;
 mod version;

@@ -8,15 +8,31 @@ use liblzma::stream::{CONCATENATED, Stream};
 
 use super::limits;
 use crate::error::{Error, Result};
-use crate::model::{Compressor, Format};
+use crate::model::Compressor;
+
+/// How many of several concatenated xz streams or zstd frames to read.
+#[derive(PartialEq)]
+pub enum Frames {
+    First,
+    All,
+}
+
+/// The compressor whose magic number `start` begins with.
+pub fn sniff(start: &[u8]) -> Option<Compressor> {
+    match start {
+        [0x1f, 0x8b, ..] => Some(Compressor::Gzip),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => Some(Compressor::Xz),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Some(Compressor::Zstd),
+        _ => None,
+    }
+}
 
 pub fn decompress<'a>(
     input: impl BufRead + 'a,
     compressor: Option<Compressor>,
-    format: Format,
+    frames: Frames,
 ) -> Result<Box<dyn Read + 'a>> {
-    // dpkg stops after the first xz stream or zstd frame. Reading on would show files that it never installs.
-    let first_only = format == Format::Deb;
+    let first_only = frames == Frames::First;
     Ok(match compressor {
         None => Box::new(input),
         Some(Compressor::Gzip) => Box::new(flate2::bufread::MultiGzDecoder::new(input)),

@@ -12,8 +12,8 @@ use rpm::IndexTag::{RPMTAG_PAYLOADCOMPRESSOR, RPMTAG_PAYLOADSHA256, RPMTAG_PAYLO
 
 use crate::digest;
 use crate::error::{Error, Result};
-use crate::model::{Compressor, Format};
-use crate::reader::stream::{self, Meter, damaged, read_array, truncated};
+use crate::model::Compressor;
+use crate::reader::stream::{self, Frames, Meter, damaged, read_array, truncated};
 use crate::reader::{Archive, Depth, limits};
 use header::Header;
 
@@ -32,11 +32,11 @@ pub fn read(mut input: impl BufRead + Seek, length: u64, depth: Depth) -> Result
 
     let mut archive = describe::describe(&header)?;
     archive.signed = is_signed(&signature);
-    archive.compressor = compressor(&header, input.fill_buf()?)?;
+    archive.compressor = compressor(&header, &mut input)?;
     if depth == Depth::Files {
         check_payload_digest(&header, &mut input)?;
         let meter = Meter::new("its unpacked payload", limits::unpacked(length));
-        let unpacked = stream::decompress(input, archive.compressor, Format::Rpm)?;
+        let unpacked = stream::decompress(input, archive.compressor, Frames::All)?;
         let files = files::list(&header)?;
         archive
             .other_fields
@@ -74,18 +74,17 @@ fn is_signed(signature: &Header) -> bool {
 }
 
 /// Goes by the payload's first bytes, since a header with no compressor may mean gzip or none.
-fn compressor(header: &Header, payload: &[u8]) -> Result<Option<Compressor>> {
-    match payload {
-        [] => Err(truncated()),
-        [b'0', ..] => Ok(None),
-        [0x1f, ..] => Ok(Some(Compressor::Gzip)),
-        [0xfd, ..] => Ok(Some(Compressor::Xz)),
-        [0x28, ..] => Ok(Some(Compressor::Zstd)),
-        _ => Err(match header.line(RPMTAG_PAYLOADCOMPRESSOR).as_str() {
-            "" | "gzip" | "xz" | "zstd" => damaged("its payload starts with nonsense"),
-            other => stream::unknown_compressor(other),
-        }),
+fn compressor(header: &Header, payload: &mut (impl BufRead + Seek)) -> Result<Option<Compressor>> {
+    let start: [u8; 6] = read_array(payload)?;
+    payload.seek_relative(-(start.len() as i64))?;
+    let found = stream::sniff(&start);
+    if found.is_some() || start.starts_with(b"0707") {
+        return Ok(found);
     }
+    Err(match header.line(RPMTAG_PAYLOADCOMPRESSOR).as_str() {
+        "" | "gzip" | "xz" | "zstd" => damaged("its payload starts with nonsense"),
+        other => stream::unknown_compressor(other),
+    })
 }
 
 /// rpm's zstd frames and uncompressed payloads have no checksum of their own.

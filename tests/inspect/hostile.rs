@@ -142,7 +142,7 @@ fn too_many_entries_are_refused() {
     inspect(&deb(CONTROL, "data.tar.zst", &data))
         .says(2, &["more entries than the limit of 100000"]);
     let names = strings(BASENAMES, &vec![""; 100_001]);
-    inspect(&rpm(&[names], b"0")).says(2, &["more entries than the limit of 100000"]);
+    inspect(&rpm(&[names], b"070701")).says(2, &["more entries than the limit of 100000"]);
     let control = format!("{CONTROL}Depends: {}", "a,".repeat(100_001));
     inspect(&deb(&control, "data.tar", b"")).says(2, &["more dependencies than the limit"]);
 }
@@ -154,7 +154,7 @@ fn one_folder_name_cannot_be_multiplied_past_the_limit() {
         strings(BASENAMES, &vec!["a"; 40_000]),
         strings(DIRNAMES, &[&folder]),
     ];
-    inspect(&rpm(&tags, b"0")).says(
+    inspect(&rpm(&tags, b"070701")).says(
         2,
         &["its list of files is larger than the limit of 32.00 MiB"],
     );
@@ -194,13 +194,14 @@ fn a_huge_compression_window_is_refused() {
 
 #[test]
 fn an_rpm_header_that_lies_is_refused() {
-    let mut outside = rpm(&[], b"0");
+    let mut outside = rpm(&[], b"070701");
     outside[RPM_HEADER + 16 + 8..][..4].fill(0x7f);
     inspect(&outside).says(2, &["tag 1000 does not fit"]);
-    inspect(&rpm(&[(FILESIZES, 4, u32::MAX, vec![0; 4])], b"0"))
+    inspect(&rpm(&[(FILESIZES, 4, u32::MAX, vec![0; 4])], b"070701"))
         .says(2, &["tag 1028 does not fit"]);
-    inspect(&rpm(&[(BASENAMES, 8, 2, b"a\0b".to_vec())], b"0")).says(2, &["tag 1117 does not fit"]);
-    let with = |tag| rpm(&[&one_file(0)[..], &[tag]].concat(), b"0");
+    inspect(&rpm(&[(BASENAMES, 8, 2, b"a\0b".to_vec())], b"070701"))
+        .says(2, &["tag 1117 does not fit"]);
+    let with = |tag| rpm(&[&one_file(0)[..], &[tag]].concat(), b"070701");
     inspect(&with(numbers(DIRINDEXES, &[7]))).says(2, &["has no folder"]);
     inspect(&with(numbers(DIRINDEXES, &[0, 0]))).says(2, &["differ in length"]);
 }

@@ -13,6 +13,7 @@ use crate::model::{
 use crate::reader::Archive;
 use crate::reader::entries::escaped;
 use crate::reader::stream::damaged;
+use crate::rpm::header::{comparison_flags, script_tags};
 
 /// The names, flags and versions of one list of dependencies.
 type RelationTags = [IndexTag; 3];
@@ -43,17 +44,6 @@ const OTHER_FIELDS: [(&str, IndexTag); 8] = [
     ("prefixes", RPMTAG_PREFIXES),
     ("file-triggered-by", RPMTAG_FILETRIGGERNAME),
     ("transaction-triggered-by", RPMTAG_TRANSFILETRIGGERNAME),
-];
-
-/// Each script's text and interpreter.
-#[rustfmt::skip]
-const SCRIPTS: [(Hook, IndexTag, IndexTag); 6] = [
-    (Hook::PreInstall, RPMTAG_PREIN, RPMTAG_PREINPROG),
-    (Hook::PostInstall, RPMTAG_POSTIN, RPMTAG_POSTINPROG),
-    (Hook::PreRemove, RPMTAG_PREUN, RPMTAG_PREUNPROG),
-    (Hook::PostRemove, RPMTAG_POSTUN, RPMTAG_POSTUNPROG),
-    (Hook::PreTransaction, RPMTAG_PRETRANS, RPMTAG_PRETRANSPROG),
-    (Hook::PostTransaction, RPMTAG_POSTTRANS, RPMTAG_POSTTRANSPROG),
 ];
 
 const OTHER_SCRIPTS: [(&str, IndexTag); 6] = [
@@ -90,7 +80,8 @@ fn package(header: &Header) -> Result<Package> {
     let relations = RELATIONS
         .into_iter()
         .flat_map(|(kind, tags)| relations(header, kind, tags));
-    let scripts = SCRIPTS.into_iter().filter(|&(_, tag, _)| header.has(tag));
+    let scripts = Hook::ALL.map(|hook| (hook, script_tags(hook).0));
+    let scripts = scripts.into_iter().filter(|&(_, tag)| header.has(tag));
     Ok(Package {
         format: Format::Rpm,
         name: required(RPMTAG_NAME, "name")?,
@@ -103,7 +94,7 @@ fn package(header: &Header) -> Result<Package> {
         about: about(header),
         relations: relations.collect(),
         scripts: scripts
-            .map(|(hook, tag, _)| (hook, header.text(tag)))
+            .map(|(hook, tag)| (hook, header.text(tag)))
             .collect(),
         entries: Vec::new(),
         timestamp: number(RPMTAG_BUILDTIME).unwrap_or(0),
@@ -141,16 +132,11 @@ fn relations(header: &Header, kind: RelationKind, tags: RelationTags) -> Vec<Rel
 }
 
 fn comparison(flags: u64) -> Option<Comparison> {
-    use DependencyFlags as Flag;
-    let has = |flag: Flag| flags & u64::from(flag.bits()) != 0;
-    match (has(Flag::LESS), has(Flag::EQUAL), has(Flag::GREATER)) {
-        (true, false, false) => Some(Comparison::Less),
-        (true, true, false) => Some(Comparison::AtMost),
-        (false, true, false) => Some(Comparison::Equal),
-        (false, true, true) => Some(Comparison::AtLeast),
-        (false, false, true) => Some(Comparison::Greater),
-        _ => None,
-    }
+    let flags = DependencyFlags::from_bits_retain(flags as u32);
+    let sense = flags & (DependencyFlags::LE | DependencyFlags::GE);
+    Comparison::ALL
+        .into_iter()
+        .find(|&it| comparison_flags(it) == sense)
 }
 
 fn other_fields(header: &Header) -> BTreeMap<String, String> {
@@ -163,7 +149,8 @@ fn other_fields(header: &Header) -> BTreeMap<String, String> {
         let list: Vec<String> = list.iter().map(Relation::to_string).collect();
         fields.insert(name.to_owned(), list.join(", "));
     }
-    for (hook, _, tag) in SCRIPTS {
+    for hook in Hook::ALL {
+        let (_, tag, _) = script_tags(hook);
         let interpreter = joined(header, tag, b' ');
         if interpreter != "/bin/sh" {
             let name = format!("{}-interpreter", hook.name_in(Format::Rpm));
