@@ -75,6 +75,7 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
     let Gathered { sources, left_out } =
         Gathering::start(wanted, &settings, scratch.path())?.finish()?;
     let plan = Plan::new(settings, sources)?;
+    plan.lint()?;
     let warnings = plan.warnings();
     warnings.iter().for_each(ui::warn);
 

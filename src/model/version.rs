@@ -192,3 +192,88 @@ impl fmt::Display for VersionRequest {
 }
 
 spelled_as_string!(VersionRequest, "a version such as 1.34 or 1.34.3");
+
+#[cfg(test)]
+mod tests {
+    use std::cmp::Ordering;
+    use std::process::Command;
+
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn dpkg_order(a: &str, b: &str) -> Ordering {
+        let holds = |relation| {
+            Command::new("dpkg")
+                .args(["--compare-versions", a, relation, b])
+                .status()
+                .unwrap()
+                .success()
+        };
+        holds("gt").cmp(&holds("lt"))
+    }
+
+    fn rpm_order(a: &str, b: &str) -> Ordering {
+        let script = format!("%{{lua: print(rpm.vercmp('{a}', '{b}'))}}");
+        let output = Command::new("rpm")
+            .args(["--eval", &script])
+            .output()
+            .unwrap();
+        String::from_utf8(output.stdout)
+            .unwrap()
+            .trim()
+            .parse::<i32>()
+            .unwrap()
+            .cmp(&0)
+    }
+
+    fn versions() -> impl Strategy<Value = Version> {
+        r"1\.(9|10)\.(2|10)(-(alpha|beta|rc)\.(0|2|10))?".prop_map(|text| text.parse().unwrap())
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 120,
+            rng_seed: prop::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn our_order_is_that_of_dpkg_and_rpm(a in versions(), b in versions()) {
+            prop_assert_eq!(dpkg_order(&a.in_package(), &b.in_package()), a.cmp(&b));
+            prop_assert_eq!(rpm_order(&a.in_package(), &b.in_package()), a.cmp(&b));
+        }
+    }
+
+    #[test]
+    fn a_candidate_sorts_before_its_release_only_thanks_to_the_tilde() {
+        let [candidate, release] =
+            ["1.30.0-rc.0", "1.30.0"].map(|text| text.parse::<Version>().unwrap());
+        assert!(candidate < release);
+        for order in [dpkg_order, rpm_order] {
+            assert_eq!(
+                order(&candidate.in_package(), &release.in_package()),
+                Ordering::Less
+            );
+            assert_eq!(order("1.30.0.rc.0", "1.30.0"), Ordering::Greater);
+        }
+    }
+
+    #[test]
+    fn what_is_not_a_version_is_refused() {
+        for text in [
+            "",
+            "1",
+            "1.34",
+            "1.34.x",
+            "1.34.3.1",
+            "1.34.3-",
+            "1.34.3 4",
+            "1.34.99999999999",
+            "1.34.3-é",
+        ] {
+            assert!(text.parse::<Version>().is_err(), "{text}");
+        }
+    }
+}

@@ -9,7 +9,7 @@ use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::model::{Arch, Distro, PAYLOAD_LIMIT, Package, RelativePath};
-use crate::render;
+use crate::{lint, render, ui};
 
 pub struct Plan {
     pub settings: Settings,
@@ -56,6 +56,30 @@ impl Plan {
             sources,
             targets,
         })
+    }
+
+    /// Runs the rules of `lint` on what was rendered. Warnings are printed, and an error stops the build.
+    pub fn lint(&self) -> Result<()> {
+        let mut findings = Vec::new();
+        for target in &self.targets {
+            findings.extend(lint::rendered(
+                &target.packages,
+                &target.distro,
+                &self.settings,
+            )?);
+        }
+        let report = lint::Report::new(findings);
+        if !report.findings.is_empty() {
+            ui::note(console::strip_ansi_codes(&report.to_string()).trim_end());
+        }
+        if report.fails(false) {
+            let error = Error::input(format!(
+                "the packages break lint rules: {}",
+                report.summary()
+            ));
+            return Err(error.help("fix them, or list the rule under [lint] allow"));
+        }
+        Ok(())
     }
 
     pub fn packages(&self) -> impl Iterator<Item = (&Target, &Package)> {

@@ -49,7 +49,12 @@ pub fn relations(
             .extend((distro.format == Format::Deb).then(|| usual(RelationKind::Replaces, None)));
     }
     relations.sort();
-    relations.dedup();
+    // Two names may be one package on this distro. A bare name sorts first, and gives way to one with a version.
+    relations.reverse();
+    relations.dedup_by(|next, kept| {
+        next == kept || (next.bound.is_none() && (next.kind, &next.name) == (kept.kind, &kept.name))
+    });
+    relations.reverse();
     Ok(relations)
 }
 

@@ -90,7 +90,10 @@ fn identity(package: &Package) -> Tags {
             RPMTAG_DESCRIPTION,
             I18NString(vec![about.description.clone()]),
         ),
-        (RPMTAG_GROUP, I18NString(vec!["Unspecified".to_owned()])),
+        (
+            RPMTAG_GROUP,
+            I18NString(vec!["System/Management".to_owned()]),
+        ),
         (RPMTAG_LICENSE, text(&about.license)),
         (RPMTAG_URL, text(&about.homepage)),
         (RPMTAG_VENDOR, text(&about.vendor)),

@@ -9,7 +9,12 @@ impl Sandbox {
     /// Starts kubesmith and sends it SIGKILL after `delay`. Says whether it was still running.
     pub fn kill_after(&self, args: &str, delay: Duration) -> bool {
         let mut command = self.command(KUBESMITH);
-        let mut child = command.args(args.split_whitespace()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child = command
+            .args(args.split_whitespace())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
         std::thread::sleep(delay);
         child.kill().unwrap();
         child.wait().unwrap().code().is_none()
@@ -18,9 +23,14 @@ impl Sandbox {
     /// Sends SIGKILL as kubesmith enters its `nth` call of `syscall`, from 1. Says whether it got that far.
     pub fn kill_at(&self, args: &str, syscall: &str, nth: usize) -> bool {
         let calls = format!("/^{syscall}");
-        let (trace, inject) = (format!("--trace={calls}"), format!("--inject={calls}:signal=KILL:when={nth}"));
+        let (trace, inject) = (
+            format!("--trace={calls}"),
+            format!("--inject={calls}:signal=KILL:when={nth}"),
+        );
         let mut strace = self.command("strace");
-        let ran = run(strace.args(["-f", "-o", "/dev/null", &trace, &inject, KUBESMITH]).args(args.split_whitespace()));
+        let ran = run(strace
+            .args(["-f", "-o", "/dev/null", &trace, &inject, KUBESMITH])
+            .args(args.split_whitespace()));
         assert!(matches!(ran.code, None | Some(0 | 137)), "{ran:#?}");
         ran.code != Some(0)
     }
@@ -38,25 +48,38 @@ impl Sandbox {
 
     /// Runs kubesmith with `folder` read-only, even for root.
     pub fn on_read_only(&self, folder: &str, args: &str) -> Ran {
-        self.in_own_mounts(&format!("mkdir -p {folder}; mount --bind -o ro {folder} {folder}; {KUBESMITH} {args}"))
+        self.in_own_mounts(&format!(
+            "mkdir -p {folder}; mount --bind -o ro {folder} {folder}; {KUBESMITH} {args}"
+        ))
     }
 
     /// Runs kubesmith with nobody reading its stdout.
     pub fn with_closed_stdout(&self, args: &str) -> Ran {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        run(self.command(KUBESMITH).args(args.split_whitespace()).stdout(writer))
+        run(self
+            .command(KUBESMITH)
+            .args(args.split_whitespace())
+            .stdout(writer))
     }
 
     /// Runs several kubesmith commands at the same time.
     pub fn at_once(&self, commands: &[&str]) -> Vec<Ran> {
         std::thread::scope(|scope| {
-            let threads: Vec<_> = commands.iter().map(|args| scope.spawn(|| self.kubesmith(args))).collect();
-            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
+            let threads: Vec<_> = commands
+                .iter()
+                .map(|args| scope.spawn(|| self.kubesmith(args)))
+                .collect();
+            threads
+                .into_iter()
+                .map(|thread| thread.join().unwrap())
+                .collect()
         })
     }
 
     fn in_own_mounts(&self, script: &str) -> Ran {
-        run(self.command("unshare").args(["--map-root-user", "--mount", "sh", "-ec", script]))
+        run(self
+            .command("unshare")
+            .args(["--map-root-user", "--mount", "sh", "-ec", script]))
     }
 }

@@ -19,7 +19,13 @@ impl Elf {
     /// A static amd64 program with no version.
     pub fn plain(name: &str) -> Self {
         let go_build_info = format!("path\texample.org/{name}\n");
-        Self { arch: "amd64", version: None, glibc: None, go_build_info, size: None }
+        Self {
+            arch: "amd64",
+            version: None,
+            glibc: None,
+            go_build_info,
+            size: None,
+        }
     }
 
     pub fn kubernetes(name: &str, version: &str) -> Self {
@@ -27,7 +33,11 @@ impl Elf {
             "path\tk8s.io/kubernetes/cmd/{name}\nmod\tk8s.io/kubernetes\t(devel)\t\n\
              dep\tgithub.com/spf13/cobra\tv1.9.1\t\nbuild\t-trimpath=true\n"
         );
-        Self { version: Some(version.into()), go_build_info, ..Self::plain(name) }
+        Self {
+            version: Some(version.into()),
+            go_build_info,
+            ..Self::plain(name)
+        }
     }
 
     pub fn arch(self, arch: &'static str) -> Self {
@@ -35,11 +45,17 @@ impl Elf {
     }
 
     pub fn glibc(self, glibc: &'static str) -> Self {
-        Self { glibc: Some(glibc), ..self }
+        Self {
+            glibc: Some(glibc),
+            ..self
+        }
     }
 
     pub fn size(self, size: usize) -> Self {
-        Self { size: Some(size), ..self }
+        Self {
+            size: Some(size),
+            ..self
+        }
     }
 
     pub fn bytes(&self) -> Vec<u8> {
@@ -51,7 +67,14 @@ impl Elf {
             body.resize(body.len().next_multiple_of(16) + 8, 0);
             let (link, info) = if *kind == VERNEED { (2, 1) } else { (0, 0) };
             let (offset, size) = ((HEADERS + body.len()) as u64, content.len() as u64);
-            table.extend(self.pack(&[(4, name_offset), (4, *kind), (8, 2), (8, offset), (8, offset), (8, size)]));
+            table.extend(self.pack(&[
+                (4, name_offset),
+                (4, *kind),
+                (8, 2),
+                (8, offset),
+                (8, offset),
+                (8, size),
+            ]));
             table.extend(self.pack(&[(4, link), (4, info), (8, 1), (8, 0)]));
             body.extend(content);
             name_offset += name.len() as u64 + 1;
@@ -66,18 +89,54 @@ impl Elf {
             "riscv64" => 243,
             other => panic!("no ELF machine for {other}"),
         };
-        let mut file = vec![0x7f, b'E', b'L', b'F', 2, if self.arch == "s390x" { 2 } else { 1 }, 1];
+        let mut file = vec![
+            0x7f,
+            b'E',
+            b'L',
+            b'F',
+            2,
+            if self.arch == "s390x" { 2 } else { 1 },
+            1,
+        ];
         file.resize(16, 0);
-        file.extend(self.pack(&[(2, 2), (2, machine), (4, 1), (8, 0), (8, 64), (8, loaded - table_size as u64)]));
-        file.extend(self.pack(&[(4, 0), (2, 64), (2, 56), (2, 1), (2, 64), (2, sections.len() as u64 + 1), (2, 1)]));
-        file.extend(self.pack(&[(4, 1), (4, 5), (8, 0), (8, 0), (8, 0), (8, loaded), (8, loaded), (8, 4096)]));
+        file.extend(self.pack(&[
+            (2, 2),
+            (2, machine),
+            (4, 1),
+            (8, 0),
+            (8, 64),
+            (8, loaded - table_size as u64),
+        ]));
+        file.extend(self.pack(&[
+            (4, 0),
+            (2, 64),
+            (2, 56),
+            (2, 1),
+            (2, 64),
+            (2, sections.len() as u64 + 1),
+            (2, 1),
+        ]));
+        file.extend(self.pack(&[
+            (4, 1),
+            (4, 5),
+            (8, 0),
+            (8, 0),
+            (8, 0),
+            (8, loaded),
+            (8, loaded),
+            (8, 4096),
+        ]));
         file.extend(body.into_iter().chain(table));
         file.extend(filler(self.size.map_or(0, |size| size - file.len())));
         file
     }
 
     fn sections(&self) -> Vec<(&'static str, u64, Vec<u8>)> {
-        let stamps = self.version.iter().map(|version| format!("\0{version}\0{BUILD_DATE}\0")).collect::<String>();
+        let stamps = self
+            .version
+            .iter()
+            .map(|version| format!("\0{version}\0{BUILD_DATE}\0"))
+            .collect::<String>();
         let symbol_version = format!("\0libc.so.6\0GLIBC_{}\0", self.glibc.unwrap_or_default());
         let mut sections = vec![
             (".shstrtab", 3, Vec::new()),
@@ -88,9 +147,21 @@ impl Elf {
         if self.glibc.is_some() {
             let library = [(2, 1), (2, 1), (4, 1), (4, 16), (4, 0)];
             let version = [(4, 0), (2, 0), (2, 2), (4, 11), (4, 0)];
-            sections.push((".gnu.version_r", VERNEED, self.pack(&[library, version].concat())));
+            sections.push((
+                ".gnu.version_r",
+                VERNEED,
+                self.pack(&[library, version].concat()),
+            ));
         }
-        sections[0].2 = format!("\0{}\0", sections.iter().map(|it| it.0).collect::<Vec<_>>().join("\0")).into_bytes();
+        sections[0].2 = format!(
+            "\0{}\0",
+            sections
+                .iter()
+                .map(|it| it.0)
+                .collect::<Vec<_>>()
+                .join("\0")
+        )
+        .into_bytes();
         sections
     }
 

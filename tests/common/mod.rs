@@ -21,12 +21,19 @@ pub fn project(path: &str) -> PathBuf {
 
 /// A cached conda-forge prefix with these packages.
 pub fn conda_env(specs: &[&str]) -> PathBuf {
-    run(Command::new(project("scripts/conda-env")).args(specs)).ok().trim().into()
+    run(Command::new(project("scripts/conda-env")).args(specs))
+        .ok()
+        .trim()
+        .into()
 }
 
 /// Real kubelet, kubeadm and kubectl in bin/, and version 1.3.0 of the CNI plugins in lib/cni/.
 pub fn real_binaries(version: &str) -> PathBuf {
-    conda_env(&[&format!("kubernetes-node={version}"), &format!("kubernetes-client={version}"), "cni-plugins=1.3.0"])
+    conda_env(&[
+        &format!("kubernetes-node={version}"),
+        &format!("kubernetes-client={version}"),
+        "cni-plugins=1.3.0",
+    ])
 }
 
 /// An empty folder to run commands in, removed on drop.
@@ -41,7 +48,10 @@ impl Sandbox {
     pub fn with_binaries() -> Self {
         let sandbox = Self::new();
         for name in ["kubelet", "kubeadm", "kubectl"] {
-            sandbox.write(&format!("bin/{name}"), elf::Elf::kubernetes(name, "v1.34.3").bytes());
+            sandbox.write(
+                &format!("bin/{name}"),
+                elf::Elf::kubernetes(name, "v1.34.3").bytes(),
+            );
         }
         sandbox
     }
@@ -75,9 +85,16 @@ impl Sandbox {
         let (mut files, mut pending) = (std::collections::BTreeMap::new(), vec![root.clone()]);
         while let Some(path) = pending.pop() {
             if path.is_dir() {
-                pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
+                pending.extend(
+                    fs::read_dir(path)
+                        .unwrap()
+                        .map(|entry| entry.unwrap().path()),
+                );
             } else if path.is_file() {
-                files.insert(path.strip_prefix(&root).unwrap().display().to_string(), fs::read(&path).unwrap());
+                files.insert(
+                    path.strip_prefix(&root).unwrap().display().to_string(),
+                    fs::read(&path).unwrap(),
+                );
             }
         }
         files
@@ -86,7 +103,10 @@ impl Sandbox {
     /// A program that runs here, with its own download cache.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.current_dir(self.root()).env("XDG_CACHE_HOME", self.path(".cache")).env_remove("SOURCE_DATE_EPOCH");
+        command
+            .current_dir(self.root())
+            .env("XDG_CACHE_HOME", self.path(".cache"))
+            .env_remove("SOURCE_DATE_EPOCH");
         command
     }
 
@@ -99,12 +119,20 @@ impl Sandbox {
     pub fn sh(&self, script: &str) -> Ran {
         let tool_folder = Path::new(KUBESMITH).parent().unwrap().display();
         let path = format!("{tool_folder}:{}", std::env::var("PATH").unwrap());
-        run(self.command("bash").args(["-euo", "pipefail", "-c", script]).env("PATH", path))
+        run(self
+            .command("bash")
+            .args(["-euo", "pipefail", "-c", script])
+            .env("PATH", path))
     }
 }
 
 /// The same cases on every run, and no files left in the checkout.
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

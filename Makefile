@@ -1,0 +1,47 @@
+# Each target is explained in CONTRIBUTING.md.
+
+KUBESMITH := $(or $(CARGO_TARGET_DIR),target)/release/kubesmith
+
+# For `packages` and `verify`.
+BINARIES ?=
+DISTROS ?= all
+OUT ?= dist
+FLAGS ?=
+HOSTS ?=
+export BINARIES HOSTS
+
+.PHONY: packages verify verify-cluster test test-all lint bench dist setup kubesmith
+.NOTPARALLEL:
+
+packages: kubesmith
+	@scripts/packages $(KUBESMITH) --distro '$(DISTROS)' --out '$(OUT)' $(FLAGS)
+
+verify: packages
+	scripts/verify $(KUBESMITH) '$(OUT)'
+
+verify-cluster: kubesmith
+	scripts/verify-cluster $(KUBESMITH)
+
+test: setup
+	cargo test --locked -- --skip slow::
+
+test-all: test
+	cargo test --locked --tests -- slow::
+
+lint: setup
+	cargo fmt --check
+	cargo clippy --locked --all-targets --all-features -- -D warnings
+	grep -rlE '^#!.*\b(ba)?sh$$|^# shellcheck shell=' --exclude='*.j2' .ci examples scripts templates tests | xargs shellcheck
+	"$$(scripts/conda-env cargo-deny=0.19)/bin/cargo-deny" --locked check bans licenses sources
+
+bench: setup kubesmith
+	scripts/bench $(KUBESMITH)
+
+dist: kubesmith
+	scripts/dist $(KUBESMITH) '$(OUT)'
+
+setup:
+	@scripts/setup
+
+kubesmith:
+	cargo build --release --locked

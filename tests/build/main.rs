@@ -1,0 +1,76 @@
+//! `build` and the small commands, judged by dpkg, rpm and systemd.
+#![allow(clippy::unwrap_used)]
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod abuse;
+mod commands;
+mod config_errors;
+mod examples;
+mod formats;
+mod hosts;
+mod inputs;
+mod output;
+mod recipes;
+mod reproducible;
+mod slow;
+
+use common::Sandbox;
+
+const BUILD: &str = "build --binaries bin --distro debian12,el9";
+const DEB: &str = "dist/debian12/kubelet_1.34.3-1.debian12_amd64.deb";
+const RPM: &str = "dist/el9/kubelet-1.34.3-1.el9.x86_64.rpm";
+
+/// Stand-in binaries, and this kubesmith.toml.
+fn configured(config: &str) -> Sandbox {
+    let sandbox = Sandbox::with_binaries();
+    sandbox.write("kubesmith.toml", config);
+    sandbox
+}
+
+impl Sandbox {
+    fn deb_file(&self, deb: &str, path: &str) -> String {
+        self.sh(&format!(
+            "dpkg-deb --fsys-tarfile {deb} | tar -xO '.{path}'"
+        ))
+        .ok()
+    }
+
+    fn deb_field(&self, deb: &str, field: &str) -> String {
+        self.sh(&format!("dpkg-deb --field {deb} {field}"))
+            .ok()
+            .trim()
+            .to_owned()
+    }
+
+    /// Makes bin/kubelet a real program that takes any arguments and waits.
+    fn use_waiting_kubelet(&self) {
+        self.write("wait.c", "#include <unistd.h>\nconst char stamp[] = \"\\0v1.34.3\";\nint main(void) { pause(); }\n");
+        self.sh("mkdir -p bin; cc -static -o bin/kubelet wait.c")
+            .ok();
+    }
+
+    /// Stand-ins for the CNI plugins in `folder`.
+    fn add_plugins(&self, folder: &str, arch: &'static str) {
+        for name in ["bridge", "loopback"] {
+            let version = Some("v1.8.0".to_owned());
+            self.write(
+                &format!("{folder}/{name}"),
+                common::elf::Elf {
+                    version,
+                    ..common::elf::Elf::plain(name)
+                }
+                .arch(arch)
+                .bytes(),
+            );
+        }
+    }
+
+    fn packages_for(&self, distro: &str) -> Vec<std::path::PathBuf> {
+        std::fs::read_dir(self.path("dist").join(distro))
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+            .collect()
+    }
+}

@@ -1,0 +1,87 @@
+//! The same inputs give the same bytes.
+
+use crate::common::Sandbox;
+use crate::common::elf::Elf;
+use crate::{BUILD, DEB, RPM, configured};
+
+#[test]
+fn nothing_about_the_machine_changes_a_byte() {
+    for (compression, size) in [("gzip", 3 << 20), ("xz", 17 << 20), ("zstd", 3 << 20)] {
+        let [plain, odd] = [(); 2].map(|()| Sandbox::with_binaries());
+        for sandbox in [&plain, &odd] {
+            sandbox.write(
+                "bin/kubelet",
+                Elf::kubernetes("kubelet", "v1.34.3").size(size).bytes(),
+            );
+        }
+        plain
+            .kubesmith(&format!("{BUILD} --compression {compression} --jobs 1"))
+            .ok();
+        odd.sh(&format!(
+            "touch -d 2001-02-03 bin/*; chmod 400 bin/*; umask 077
+             TZ=Pacific/Chatham LC_ALL=tr_TR.UTF-8 USER=other faketime '2035-06-07 08:09:10' \
+                 kubesmith {BUILD} --compression {compression} --jobs 5"
+        ))
+        .ok();
+        assert!(plain.files("dist") == odd.files("dist"), "{compression}");
+    }
+}
+
+#[test]
+fn the_date_is_the_variable_else_the_binarys_else_a_constant() {
+    let sandbox = Sandbox::with_binaries();
+    let dates = |environment: &str| {
+        sandbox.sh(&format!(
+            "{environment} kubesmith {BUILD} --kubernetes-version 1.34.3 >/dev/null
+             rpm -qp --qf '%{{BUILDTIME}} ' {RPM}; dpkg-deb -x {DEB} root; stat -c %Y root/usr/bin/kubelet"
+        ))
+    };
+    assert_eq!(dates("").ok(), "1765415908 1765415908\n");
+    assert_eq!(
+        dates("SOURCE_DATE_EPOCH=1700000000").ok(),
+        "1700000000 1700000000\n"
+    );
+    dates("SOURCE_DATE_EPOCH=yesterday").says(2, &["SOURCE_DATE_EPOCH"]);
+    sandbox.write("bin/kubelet", Elf::plain("kubelet").bytes());
+    assert_eq!(dates("").ok(), "315532800 315532800\n");
+}
+
+#[test]
+fn files_as_people_save_them_give_the_same_bytes() {
+    const CONFIG: &str = "kubernetes-version = '1.34.3'\ndistros = ['debian12', 'el9']\narches = ['amd64']\n\
+        changelog = '''\nFirst é.\nSecond.\n'''\n[package.kubelet]\n\
+        files = [{ template = 'a.j2', path = '/opt/a' }, { source = 'b', path = '/opt/b' }]\n";
+    let build = |config: &str, save: fn(&str) -> Vec<u8>| {
+        let sandbox = configured("");
+        sandbox.write("kubesmith.toml", save(config));
+        sandbox.write("a.j2", save("{% if true %}\n{{ name }} é\n{% endif %}\n"));
+        sandbox.write("b", save("#!/bin/sh\necho é\n"));
+        sandbox.kubesmith("build --binaries bin").ok();
+        sandbox.files("dist")
+    };
+    let clean = build(CONFIG, |text| text.into());
+    let editors: [fn(&str) -> Vec<u8>; 3] = [
+        |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
+        |text| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_le_bytes)
+                .collect()
+        },
+        |text| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(u16::to_be_bytes)
+                .collect()
+        },
+    ];
+    for save in editors {
+        assert!(build(CONFIG, save) == clean);
+    }
+    let sloppy = CONFIG
+        .replace("'1.34.3'", "' v1.34.3 '")
+        .replace("'debian12', 'el9'", "'Rocky9 ', ' BOOKWORM', 'el9'")
+        .replace("amd64", " X86_64");
+    assert!(build(&sloppy, |text| text.into()) == clean);
+    assert!(build(&CONFIG.replace("Second", "Third"), |text| text.into()) != clean);
+}
