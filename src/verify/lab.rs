@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::engine::Engine;
+use crate::error::Result;
 use crate::model::DistroId;
 use crate::ui;
 
@@ -18,6 +19,7 @@ pub struct Lab {
     token: u16,
     named: AtomicUsize,
     kept: Mutex<Vec<String>>,
+    snapshots: Mutex<Vec<String>>,
 }
 
 impl Lab {
@@ -35,6 +37,7 @@ impl Lab {
             token: rand::random(),
             named: AtomicUsize::new(0),
             kept: Mutex::default(),
+            snapshots: Mutex::default(),
         }
     }
 
@@ -61,16 +64,21 @@ impl Lab {
         }
     }
 
+    /// An image of a container as it is now, which lasts as long as the lab.
+    pub fn snapshot(&self, container: &str) -> Result<String> {
+        let image = format!("localhost/{}", self.unique_name("snapshot"));
+        self.engine.call_to_end(&["commit", container, &image])?;
+        locked(&self.snapshots).push(image.clone());
+        Ok(image)
+    }
+
     pub fn leave_running(&self, container: String) {
-        self.kept
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(container);
+        locked(&self.kept).push(container);
     }
 
     /// Hands the kept hosts to the user. Any that are not taken go when the lab is dropped.
     pub fn take_kept(&self) -> Vec<String> {
-        std::mem::take(&mut self.kept.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut locked(&self.kept))
     }
 }
 
@@ -79,5 +87,14 @@ impl Drop for Lab {
         for container in self.take_kept() {
             self.remove(&container);
         }
+        for image in locked(&self.snapshots).iter() {
+            if let Err(error) = self.engine.call_to_end(&["rmi", image]) {
+                ui::warn(format_args!("the image {image} is left behind: {error}"));
+            }
+        }
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -12,6 +12,7 @@ mod image;
 mod interrupt;
 mod lab;
 mod manager;
+mod node;
 mod outcome;
 mod packages;
 mod process;
@@ -30,7 +31,6 @@ pub use outcome::Status;
 use rayon::prelude::*;
 pub use report::Report;
 
-use self::expected::Expected;
 use self::lab::Lab;
 use self::outcome::{Remedy, Verdict};
 use self::report::{Column, LeftOut, Live};
@@ -173,15 +173,7 @@ fn find_hosts(
         }
         interrupt::check()?;
     }
-    let subject = |(mut target, image): (Target, _)| {
-        interrupt::check()?;
-        target.unpack()?;
-        Ok(Subject {
-            expected: Expected::of(&target)?,
-            target,
-            image,
-        })
-    };
+    let subject = |(target, image)| interrupt::check().and_then(|()| Subject::new(target, image));
     hosted.into_par_iter().map(subject).collect()
 }
 

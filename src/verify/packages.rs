@@ -7,7 +7,7 @@ use std::sync::Arc;
 use crate::config::{Distros, Settings};
 use crate::error::{Error, Result};
 use crate::manifest::Manifest;
-use crate::model::{Arch, Distro, Entry, Package, RelationKind, Version};
+use crate::model::{Arch, Distro, Entry, Package, Relation, RelationKind, Version};
 use crate::reader;
 
 /// The packages that carry Kubernetes' own version.
@@ -22,6 +22,12 @@ pub struct PackageFile {
     pub distro: Option<Distro>,
     /// `None` when no manifest lists it.
     pub settings: Option<Arc<Settings>>,
+}
+
+impl PartialEq for PackageFile {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path
+    }
 }
 
 impl PackageFile {
@@ -92,14 +98,17 @@ impl PackageFile {
         })
     }
 
-    /// Whether it could change how kubelet runs. kubectl cannot, and takes time to unpack.
+    /// Whether it holds kubelet, a unit, or kubelet's configuration or data.
     pub fn shapes_the_node(&self) -> bool {
-        let matters = |entry: &Entry| {
-            let path = &entry.path;
+        let is_state = |path: &str| {
             path.contains("kube") && (path.starts_with("/etc/") || path.starts_with("/var/"))
-                || path.contains("/systemd/")
         };
-        !self.package.scripts.is_empty() || self.package.entries.iter().any(matters)
+        let matters = |entry: &Entry| is_state(&entry.path) || entry.path.contains("/systemd/");
+        self.program("kubelet").is_some() || self.package.entries.iter().any(matters)
+    }
+
+    pub fn needs(&self, other: &Self) -> bool {
+        self.dependencies().any(|need| other.answers(&need.name))
     }
 
     /// Whether it goes by a name in `dependency`, which may list alternatives.
@@ -117,7 +126,7 @@ impl PackageFile {
         })
     }
 
-    pub fn dependencies(&self) -> impl Iterator<Item = &crate::model::Relation> {
+    pub fn dependencies(&self) -> impl Iterator<Item = &Relation> {
         self.package.relations(RelationKind::Depends)
     }
 }

@@ -76,12 +76,35 @@ pub fn with_dependencies(
     let (mut chosen, mut rest): (Vec<_>, Vec<_>) = set.iter().partition(|file| wanted(file));
     let mut done = 0;
     while let Some(&file) = chosen.get(done) {
-        chosen.extend(rest.extract_if(.., |other| {
-            file.dependencies().any(|need| other.answers(&need.name))
-        }));
+        chosen.extend(rest.extract_if(.., |other| file.needs(other)));
         done += 1;
     }
     chosen
+}
+
+/// The packages that shape the node, and those that cannot stay without them.
+pub fn central(set: &[PackageFile]) -> Vec<&PackageFile> {
+    let shapers = || set.iter().filter(|file| file.shapes_the_node());
+    set.iter()
+        .filter(|file| shapers().any(|it| it == *file || file.needs(it)))
+        .collect()
+}
+
+/// All that could change what a scenario sees. That leaves out kubectl, which is only a file.
+pub fn active(set: &[PackageFile]) -> Vec<&PackageFile> {
+    let central = central(set);
+    with_dependencies(set, |file| {
+        central.contains(&file) || !file.package.scripts.is_empty()
+    })
+}
+
+/// What must be there before the central packages, such as the CNI plugins.
+pub fn groundwork(set: &[PackageFile]) -> Vec<&PackageFile> {
+    let central = central(set);
+    active(set)
+        .into_iter()
+        .filter(|file| !central.contains(file))
+        .collect()
 }
 
 fn spell(dependency: &Relation, format: Format) -> String {

@@ -5,11 +5,12 @@ use crate::config::Preset;
 use crate::model::{Content, Format, Version};
 use crate::ui::shell_word;
 use crate::verify::expected::Service;
+use crate::verify::node::Node;
 use crate::verify::outcome::{Check, Remedy, Stop};
 use crate::verify::packages::PackageFile;
 use crate::verify::script;
-use crate::verify::target::Target;
-use crate::verify::trial::{Node, Trial};
+use crate::verify::target::{Target, central};
+use crate::verify::trial::Trial;
 
 const VERSION_COMMANDS: [(&str, &str); 3] = [
     ("kubelet", "--version"),
@@ -19,7 +20,7 @@ const VERSION_COMMANDS: [(&str, &str); 3] = [
 
 pub fn install(trial: &Trial) -> Check {
     let target = &trial.subject.target;
-    let node = trial.boot()?;
+    let node = trial.boot_bare()?;
     let packages: Vec<&PackageFile> = target.packages.iter().collect();
     node.install_with_offered(packages.clone())?;
     node.expect_versions(&packages)?;
@@ -170,7 +171,7 @@ pub fn expect_presets(node: &Node, services: &[Service], when: &str) -> Check {
 
 pub fn not_started(trial: &Trial) -> Check {
     let services = services(trial)?;
-    let node = trial.boot()?;
+    let node = trial.boot_bare()?;
     // Without its configuration, a start condition would hide a script that starts kubelet.
     if let Ok(kubelet) = trial.kubelet() {
         node.configure(kubelet)?;
@@ -208,7 +209,7 @@ pub fn env_file_first(trial: &Trial) -> Check {
         &show,
         TEXT,
     )?;
-    node.reinstall_packages()?;
+    node.reinstall(&central(trial.packages()))?;
     node.expect_output(
         &format!("{path} still holds {} after an upgrade", TEXT.trim()),
         &show,

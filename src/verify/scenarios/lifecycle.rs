@@ -4,9 +4,11 @@ use super::install::expect_presets;
 use crate::model::Format;
 use crate::ui::shell_word;
 use crate::verify::expected::{Kubelet, UNIT};
+use crate::verify::node::{Node, Process};
 use crate::verify::outcome::{Check, Remedy};
 use crate::verify::script;
-use crate::verify::trial::{Node, Process, Trial};
+use crate::verify::target::{active, central};
+use crate::verify::trial::Trial;
 
 const SHOW_STATE: &str = "systemctl show -p ActiveState -p MainPID -p Job kubelet";
 const CHECK_DATA: &str = "sha256sum --check --quiet /kubesmith/data.sha256";
@@ -18,14 +20,14 @@ pub fn upgrade(trial: &Trial) -> Check {
         Some(lead) => format!("from {} {}", lead.name(), lead.version()),
         None => "reinstalled the same packages, as there were none to --upgrade-from".to_owned(),
     });
-    let mut node = trial.boot()?;
+    let mut node = trial.boot_for_previous()?;
     node.install_previous()?;
     upgrade_while_running(&node, kubelet)?;
 
     for (verb, state) in [("disable", "disabled"), ("mask", "masked")] {
         // The old packages' scripts take part too, so each state needs them back.
         if previous.is_some() {
-            node = trial.boot()?;
+            node = trial.boot_for_previous()?;
             node.install_previous()?;
             node.configure(kubelet)?;
         }
@@ -107,8 +109,9 @@ fn expect_stopped(node: &Node, expected: &str) -> Check {
 pub fn remove(trial: &Trial) -> Check {
     let kubelet = trial.kubelet()?;
     let services = &trial.subject.expected.services;
-    let node = trial.boot()?;
-    let packages = node.packages();
+    let node = trial.boot_bare()?;
+    let (packages, central) = (active(trial.packages()), central(trial.packages()));
+    let is_deb = trial.subject.target.distro.format == Format::Deb;
     // Before the first listing, since these files are the admin's and must stay.
     node.configure(kubelet)?;
     let mut before = node.traces(&packages)?;
@@ -122,7 +125,7 @@ pub fn remove(trial: &Trial) -> Check {
 
     node.install_with_stand_in()?;
     let process = node.start("kubelet starts before the removal")?;
-    node.remove(&packages)?;
+    node.remove(if is_deb { &central } else { &packages })?;
     if node.is_alive(&process)? {
         return Err(node.fault(
             "removal stops kubelet",
@@ -131,8 +134,8 @@ pub fn remove(trial: &Trial) -> Check {
         ));
     }
     let again = "Apply the preset on an install after a removal too. On deb, only preinst's `install` tells that from an upgrade.";
-    if trial.subject.target.distro.format == Format::Deb {
-        node.install_packages()?;
+    if is_deb {
+        node.install_with_offered(central)?;
         expect_presets(&node, services, "after a removal and a new install").remedy(again)?;
         node.purge(&packages)?;
     }
@@ -162,7 +165,7 @@ pub fn data_safe(trial: &Trial) -> Check {
             &format!("{CHECK_DATA} && readlink -v /var/lib/kubelet"),
         ),
     ] {
-        let node = trial.boot()?;
+        let node = trial.boot_for_previous()?;
         node.succeeded(
             "the data can be written",
             "ls /var/lib/kubelet",
@@ -177,10 +180,10 @@ pub fn data_safe(trial: &Trial) -> Check {
         survives("the install")?;
         node.upgrade()?;
         survives("an upgrade")?;
-        node.remove(&node.packages())?;
+        node.remove(&active(trial.packages()))?;
         survives("removal")?;
         if trial.subject.target.distro.format == Format::Deb {
-            node.purge_removed(&node.packages())?;
+            node.purge_removed(&active(trial.packages()))?;
             survives("a purge")?;
         }
     }

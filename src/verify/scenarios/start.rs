@@ -1,12 +1,12 @@
 //! When kubelet starts, and with which arguments.
 
 use super::contradicted;
-use crate::ui::shell_word;
 use crate::verify::expected::Kubelet;
+use crate::verify::node::{EXTRA_ARGS, Node, SHOW_ARGUMENTS};
 use crate::verify::outcome::{Check, Remedy};
 use crate::verify::packages::PackageFile;
 use crate::verify::script;
-use crate::verify::trial::{Node, SHOW_ARGUMENTS, Trial};
+use crate::verify::trial::Trial;
 
 const START_REQUIRES: &str = "package.kubelet.service.start-requires";
 const CUSTOM_UNIT: &str = "the unit in package.kubelet.templates";
@@ -28,9 +28,7 @@ fn custom_conditions(kubelet: &Kubelet) -> Option<Vec<&str>> {
 
 /// Whether `start-requires` names a file that the install does not bring.
 fn requires_more_than_the_install(trial: &Trial, paths: &[String]) -> bool {
-    paths
-        .iter()
-        .any(|path| !is_shipped(&trial.subject.target.packages, path))
+    paths.iter().any(|path| !is_shipped(trial.packages(), path))
 }
 
 fn is_shipped(packages: &[PackageFile], path: &str) -> bool {
@@ -150,20 +148,6 @@ pub fn env_file(trial: &Trial) -> Check {
         expect_arguments(&node, kubelet, "with kubeadm")?;
     }
     Ok(())
-}
-
-const EXTRA_ARGS: [&str; 2] = ["--node-ip=192.0.2.10", "--v=3"];
-
-impl Node<'_> {
-    /// Appends, since the file may hold other variables that the unit needs.
-    pub fn set_extra_args(&self, kubelet: &Kubelet) -> Check {
-        let (arguments, path) = (EXTRA_ARGS.join(" "), shell_word(&kubelet.env_file));
-        let folder = shell_word(kubelet.env_file.rsplit_once('/').map_or("/", |it| it.0));
-        self.run(&format!(
-            r#"mkdir -p {folder}/ && printf '\nKUBELET_EXTRA_ARGS="{arguments}"\n' >>{path}"#
-        ))
-        .map(drop)
-    }
 }
 
 fn expect_arguments(node: &Node, kubelet: &Kubelet, how: &str) -> Check {
