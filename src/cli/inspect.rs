@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use console::style;
-use indicatif::HumanBytes;
+use indicatif::DecimalBytes;
 
 use super::Outcome;
 use crate::error::Result;
@@ -54,7 +54,7 @@ fn print_fields(listing: &Listing) -> Result<()> {
 fn print_files(files: &[File]) -> Result<()> {
     print_heading(&format!("files ({})", files.len()))?;
     for file in files {
-        let size = file.size.map(|size| HumanBytes(size).to_string());
+        let size = file.size.map(|size| DecimalBytes(size).to_string());
         let (suffix, kind) = match (file.kind, &file.target) {
             (_, Some(target)) => (format!(" -> {target}"), ""),
             ("directory", _) => ("/".to_owned(), ""),

@@ -41,9 +41,9 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
 
 fn row(pin: &Pin) -> Vec<String> {
     vec![
-        pin.package.to_string(),
-        pin.version.to_string(),
-        pin.arch.to_string(),
+        pin.item.package.to_string(),
+        pin.item.version.to_string(),
+        pin.item.arch.to_string(),
         pin.sha256.to_string(),
     ]
 }

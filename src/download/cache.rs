@@ -10,7 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::lock::{Pin, Sha256};
 use super::site::Site;
-use super::upstream::File;
+use super::upstream::Item;
 use crate::error::{Error, Result};
 use crate::output::{Change, OutputDir};
 use crate::{digest, ui};
@@ -54,8 +54,8 @@ impl Cache {
         found.is_ok_and(|(found, _)| found == **sha256)
     }
 
-    pub fn pins(&self) -> impl Iterator<Item = &Pin> {
-        self.index.iter().map(|record| &record.pin)
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.index.iter().map(|record| &record.pin.item)
     }
 
     pub fn knows(&self, pin: &Pin, site: &Site) -> bool {
@@ -63,12 +63,12 @@ impl Cache {
     }
 
     /// From `site` if it ever came from there, else from wherever it came last.
-    pub fn digest_of(&self, file: &File, site: &Site) -> Option<Sha256> {
-        let records = self.index.iter().filter(|record| file.is(&record.pin));
+    pub fn digest_of(&self, item: &Item, site: &Site) -> Option<Sha256> {
+        let records = self.index.iter().filter(|record| record.pin.item == *item);
         let record = records.max_by_key(|record| record.site == site.base)?;
         if record.site != site.base {
             ui::note(format_args!(
-                "using {file} as downloaded from {}",
+                "using {item} as downloaded from {}",
                 record.site
             ));
         }
@@ -112,7 +112,7 @@ impl CacheWriter<'_> {
 
     pub fn index(&self, pin: &Pin, site: &Site) -> Result<()> {
         let mut index = self.index.lock().unwrap_or_else(PoisonError::into_inner);
-        index.retain(|record| !(record.pin.same_file(pin) && record.site == site.base));
+        index.retain(|record| !(record.pin.item == pin.item && record.site == site.base));
         index.push(Record::new(pin, site));
         let json = serde_json::to_vec_pretty(&*index).map_err(Error::machine)?;
         let staged = self.folder.stage_bytes(&json)?;

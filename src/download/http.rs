@@ -94,10 +94,7 @@ impl Client {
                 Ok(value) => return Ok(value),
                 Err(Failure::Final(error)) => break error,
                 Err(Failure::Transient(reason, _)) if attempt == ATTEMPTS => {
-                    break Error::machine(format!("{reason}, after {ATTEMPTS} attempts")).help(format!(
-                        "check the network and the proxy variables, or set `{}` in kubesmith.toml",
-                        site.setting
-                    ));
+                    break exhausted(&reason, site);
                 }
                 Err(Failure::Transient(reason, pause)) => {
                     progress.suspend(|| ui::note(format_args!("{url}: {reason}; trying again")));
@@ -202,6 +199,12 @@ fn check_status(response: &Response<Body>, site: &Site) -> Result<(), Failure> {
         }
         _ => Error::machine(message).into(),
     })
+}
+
+fn exhausted(reason: &str, site: &Site) -> Error {
+    let setting = site.setting;
+    let help = format!("check the network and any proxy, or set `{setting}` in kubesmith.toml");
+    Error::machine(format!("{reason}, after {ATTEMPTS} attempts")).help(help)
 }
 
 fn untrusted(error: impl std::fmt::Display) -> Failure {

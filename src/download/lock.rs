@@ -1,15 +1,16 @@
 //! kubesmith.lock. It holds no URL, so one lock serves any mirror and can never leak a password.
 
-use std::fmt;
+use std::collections::HashSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::upstream::Item;
 use crate::config::parse_toml;
 use crate::error::{Error, Result};
-use crate::model::{Arch, PackageName, Version, checked_string, require};
+use crate::model::{checked_string, require};
 use crate::output::{Change, OutputDir};
-use crate::text;
+use crate::{text, ui};
 
 pub const LOCK_FILE: &str = "kubesmith.lock";
 const SCHEMA: u32 = 1;
@@ -28,23 +29,10 @@ checked_string!(
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Pin {
-    pub package: PackageName,
-    pub version: Version,
-    pub arch: Arch,
+    #[serde(flatten)]
+    pub item: Item,
     pub file: String,
     pub sha256: Sha256,
-}
-
-impl Pin {
-    pub fn same_file(&self, other: &Self) -> bool {
-        (&self.package, &self.version, self.arch) == (&other.package, &other.version, other.arch)
-    }
-}
-
-impl fmt::Display for Pin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {} for {}", self.package, self.version, self.arch)
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -81,8 +69,7 @@ impl Lock {
             return Err(Error::input(message).help("a newer kubesmith wrote it; upgrade"));
         }
         let lock: Self = parse_toml(path, text).map_err(damaged)?;
-        if let Some(pin) = lock.repeated() {
-            let (package, arch) = (&pin.package, pin.arch);
+        if let Some(Item { package, arch, .. }) = lock.repeated() {
             let message = format!("{} pins {package} for {arch} twice", path.display());
             return Err(damaged(Error::input(message)));
         }
@@ -90,11 +77,24 @@ impl Lock {
     }
 
     /// As a careless merge would leave one.
-    fn repeated(&self) -> Option<&Pin> {
-        let mut seen = std::collections::HashSet::new();
-        self.pins
-            .iter()
-            .find(|pin| !seen.insert((&pin.package, pin.arch)))
+    fn repeated(&self) -> Option<&Item> {
+        let mut seen = HashSet::new();
+        let mut items = self.pins.iter().map(|pin| &pin.item);
+        items.find(|item| !seen.insert((&item.package, item.arch)))
+    }
+
+    /// A published release should never change.
+    pub fn warn_of_replaced(&self, renewed: &[Pin]) {
+        for Pin { item, sha256, .. } in &self.pins {
+            if renewed
+                .iter()
+                .any(|pin| pin.item == *item && pin.sha256 != *sha256)
+            {
+                ui::warn(format_args!(
+                    "{item} has changed since it was pinned as {sha256}"
+                ));
+            }
+        }
     }
 
     pub fn write(path: &Path, pins: &[Pin]) -> Result<()> {

@@ -65,9 +65,9 @@ pub fn fetch(request: &Request) -> Result<Vec<Download>> {
     let session = Session::new(request, Lock::read(&request.lock_file, request.locked)?)?;
     let download = |pin: Pin| Download {
         path: session.cache.path(&pin.sha256),
-        package: pin.package,
-        version: pin.version,
-        arch: pin.arch,
+        package: pin.item.package,
+        version: pin.item.version,
+        arch: pin.item.arch,
         name: pin.file,
     };
     Ok(session.run()?.into_iter().map(download).collect())
@@ -87,17 +87,8 @@ pub fn lock(request: &Request) -> Result<Vec<Pin>> {
         return Session::new(request, earlier)?.run();
     }
     let pins = Session::new(request, None)?.run()?;
-    for pin in &pins {
-        let before = earlier
-            .iter()
-            .flat_map(|lock| &lock.pins)
-            .find(|it| it.same_file(pin));
-        if let Some(before) = before.filter(|before| before.sha256 != pin.sha256) {
-            let was = &before.sha256;
-            ui::warn(format_args!(
-                "{pin} has changed since it was pinned as {was}"
-            ));
-        }
+    if let Some(earlier) = earlier {
+        earlier.warn_of_replaced(&pins);
     }
     Lock::write(path, &pins)?;
     Ok(pins)
@@ -116,15 +107,8 @@ struct Session<'a> {
 struct Wanted {
     file: File,
     pin: Pin,
-    authority: Authority,
-}
-
-/// Who says what a file's digest is.
-#[derive(Clone, Copy, PartialEq)]
-enum Authority {
-    Lock,
-    Site,
-    EarlierDownload,
+    /// Whether the digest is the lock's word.
+    is_pinned: bool,
 }
 
 impl<'a> Session<'a> {
@@ -171,26 +155,24 @@ impl<'a> Session<'a> {
 
     fn identify(&self, file: File) -> Result<Wanted> {
         let site = &self.sites[&file.release];
-        let (sha256, authority) = match self.pins().find(|pin| file.is(pin)) {
-            Some(pin) => (pin.sha256.clone(), Authority::Lock),
-            None if self.request.locked => return Err(self.not_pinned(&file)),
+        let pinned = self.pins().find(|pin| pin.item == file.item);
+        let sha256 = match pinned {
+            Some(pin) => pin.sha256.clone(),
+            None if self.request.locked => return Err(self.not_pinned(&file.item)),
             None if self.request.offline => {
-                let sha256 = self.cache.digest_of(&file, site);
-                (
-                    sha256.ok_or_else(|| not_cached(&file))?,
-                    Authority::EarlierDownload,
-                )
+                let earlier = self.cache.digest_of(&file.item, site);
+                earlier.ok_or_else(|| not_cached(&file.item))?
             }
             None => {
                 let path = format!("{}.sha256", file.path);
                 let parse = |text: &str| checksum::parse(text, file.name());
-                (self.client.text(site, &path, parse)?, Authority::Site)
+                self.client.text(site, &path, parse)?
             }
         };
         Ok(Wanted {
             pin: file.pin(sha256),
             file,
-            authority,
+            is_pinned: pinned.is_some(),
         })
     }
 
@@ -205,8 +187,8 @@ impl<'a> Session<'a> {
     }
 
     fn warn_of_unpinned(&self, wanted: &[Wanted]) {
-        let unpinned = wanted.iter().filter(|it| it.authority != Authority::Lock);
-        let unpinned: Vec<String> = unpinned.map(|it| it.file.to_string()).collect();
+        let unpinned = wanted.iter().filter(|it| !it.is_pinned);
+        let unpinned: Vec<String> = unpinned.map(|it| it.pin.item.to_string()).collect();
         if self.lock.is_some() && !unpinned.is_empty() {
             ui::warn(self.not_pinned(unpinned.join(", ")).message);
         }

@@ -1,12 +1,12 @@
 //! Brings the wanted files into the cache.
 
-use indicatif::{HumanBytes, ProgressBar};
+use indicatif::{DecimalBytes, ProgressBar};
 use rayon::prelude::*;
 use ureq::Body;
 
 use super::cache::CacheWriter;
 use super::http::{self, Failure};
-use super::{Authority, Session, Wanted, not_cached};
+use super::{Session, Wanted, not_cached};
 use crate::digest::Sha256Writer;
 use crate::error::{Error, Result};
 use crate::ui;
@@ -25,7 +25,7 @@ impl Session<'_> {
         let pending: Vec<&Wanted> = wanted.par_iter().filter(|it| !is_settled(it)).collect();
         match pending.first() {
             None => return Ok(()),
-            Some(first) if self.request.offline => return Err(not_cached(&first.file)),
+            Some(first) if self.request.offline => return Err(not_cached(&first.file.item)),
             Some(_) => {}
         }
         let writer = self.cache.writer()?;
@@ -58,13 +58,19 @@ impl Session<'_> {
         let size = self
             .client
             .get(&self.sites[&file.release], &file.path, progress, receive)?;
-        progress.suspend(|| ui::note(format_args!("downloaded {file} ({})", HumanBytes(size))));
+        progress.suspend(|| {
+            ui::note(format_args!(
+                "downloaded {} ({})",
+                file.item,
+                DecimalBytes(size)
+            ))
+        });
         Ok(())
     }
 
     fn mismatch(&self, wanted: &Wanted, seen: &str) -> Error {
         let expected = &wanted.pin.sha256;
-        if wanted.authority == Authority::Lock {
+        if wanted.is_pinned {
             let lock_file = self.request.lock_file.display();
             Error::input(format!(
                 "its SHA-256 is {seen}, but {lock_file} pins {expected}"

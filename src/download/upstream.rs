@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::lock::{Pin, Sha256};
 use super::site::Site;
@@ -32,9 +32,15 @@ pub struct File {
     pub release: Release,
     /// From the root of its release's site.
     pub path: String,
-    package: PackageName,
-    version: Version,
-    arch: Arch,
+    pub item: Item,
+}
+
+/// What a file is, whichever site it comes from.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Item {
+    pub package: PackageName,
+    pub version: Version,
+    pub arch: Arch,
 }
 
 impl Upstream {
@@ -69,9 +75,11 @@ impl Upstream {
         Ok(File {
             release: source.release,
             path: path.replace("{arch}", arch.name()),
-            package: package.clone(),
-            version: version.clone(),
-            arch,
+            item: Item {
+                package: package.clone(),
+                version: version.clone(),
+                arch,
+            },
         })
     }
 
@@ -88,22 +96,16 @@ impl File {
         self.path.rsplit('/').next().unwrap_or_default()
     }
 
-    pub fn is(&self, pin: &Pin) -> bool {
-        (&self.package, &self.version, self.arch) == (&pin.package, &pin.version, pin.arch)
-    }
-
     pub fn pin(&self, sha256: Sha256) -> Pin {
         Pin {
-            package: self.package.clone(),
-            version: self.version.clone(),
-            arch: self.arch,
+            item: self.item.clone(),
             file: self.name().to_owned(),
             sha256,
         }
     }
 }
 
-impl fmt::Display for File {
+impl fmt::Display for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {} for {}", self.package, self.version, self.arch)
     }

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Pin, Session, not_cached};
+use super::upstream::Item;
+use super::{Session, not_cached};
 use crate::config::Release;
 use crate::error::{Error, Result};
 use crate::model::{Series, Version, VersionRequest};
@@ -65,13 +66,13 @@ impl Session<'_> {
     }
 
     fn pinned(&self, release: Release) -> Option<&Version> {
-        let pin = self.pins().find(|pin| self.is_of(release, pin))?;
-        Some(&pin.version)
+        let pinned = self.pins().find(|pin| self.is_of(release, &pin.item))?;
+        Some(&pinned.item.version)
     }
 
-    fn is_of(&self, release: Release, pin: &Pin) -> bool {
+    fn is_of(&self, release: Release, item: &Item) -> bool {
         self.upstream
-            .release_of(&pin.package)
+            .release_of(&item.package)
             .is_ok_and(|it| it == release)
     }
 
@@ -99,16 +100,16 @@ impl Session<'_> {
     /// Of the releases that have the most of the wanted files, so that one stray file does not win.
     fn newest_cached(&self, minor: Series) -> Option<Version> {
         let mut files = BTreeMap::<&Version, BTreeSet<_>>::new();
-        for pin in self.cache.pins() {
-            let is_wanted = self.is_of(Release::Kubernetes, pin)
-                && self.request.packages.contains(&pin.package)
-                && self.request.arches.contains(&pin.arch);
-            let is_stable = pin.version.to_string() == format!("{minor}.{}", pin.version.patch);
+        for item in self.cache.items() {
+            let is_wanted = self.is_of(Release::Kubernetes, item)
+                && self.request.packages.contains(&item.package)
+                && self.request.arches.contains(&item.arch);
+            let is_stable = item.version.to_string() == format!("{minor}.{}", item.version.patch);
             if is_wanted && is_stable {
                 files
-                    .entry(&pin.version)
+                    .entry(&item.version)
                     .or_default()
-                    .insert((&pin.package, pin.arch));
+                    .insert((&item.package, item.arch));
             }
         }
         let (version, _) = files.into_iter().max_by_key(|(_, files)| files.len())?;

@@ -48,3 +48,29 @@ fn walk(folder: &Path, depth: usize, found: &mut Vec<PathBuf>) -> Result<()> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_gives_each_package_once_in_name_order() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name: &str| folder.path().join(name);
+        for name in [
+            "el9/b.RPM",
+            "el9/b.src.rpm",
+            "a.deb",
+            ".work/c.deb",
+            "docs/SHA256SUMS",
+        ] {
+            fs_err::create_dir_all(at(name).parent().unwrap()).unwrap();
+            fs_err::write(at(name), "").unwrap();
+        }
+        std::os::unix::fs::symlink(".", at("loop")).unwrap();
+        let found = find(&[at(""), at("loop/a.deb")]).unwrap();
+        assert_eq!(found, [at("a.deb"), at("el9/b.RPM")]);
+        let error = find(&[at("a.deb"), at("docs")]).unwrap_err();
+        assert!(error.message.ends_with("docs holds no .deb or .rpm file"));
+    }
+}

@@ -177,7 +177,7 @@ fn a_bomb_is_refused() {
 #[test]
 fn a_large_file_within_the_limit_is_streamed() {
     let data = bomb(&tar_header(b"./a", EntryType::Regular, 240 << 20), 241);
-    inspect(&deb(CONTROL, "data.tar.zst", &data)).says(0, &["240.00 MiB  /a"]);
+    inspect(&deb(CONTROL, "data.tar.zst", &data)).says(0, &["251.66 MB  /a"]);
 }
 
 #[test]
