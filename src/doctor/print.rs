@@ -80,13 +80,9 @@ fn condition_row(tested: &TestedCondition) -> Vec<String> {
 
 fn argument_rows(argument: &TracedArgument) -> Vec<Vec<String>> {
     let word = one_line(&ui::shell_word(&argument.value));
-    let variable = argument.variable.as_ref().map(|name| format!(" ({name})"));
-    let origin = one_line(&format!(
-        "{}{}",
-        argument.origin,
-        variable.unwrap_or_default()
-    ));
-    let origin = style(origin).dim().to_string();
+    let origin = style(one_line(&argument.origin.to_string()))
+        .dim()
+        .to_string();
     if word.len() > WIDEST_CELL {
         vec![vec![word], vec![String::new(), origin]]
     } else {

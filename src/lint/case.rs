@@ -71,6 +71,11 @@ impl<'a> Case<'a> {
         self.packages.is_empty()
     }
 
+    /// False for packages, even unpacked ones, where what the distro would provide is absent.
+    pub(super) fn has_base_system(&self) -> bool {
+        self.tree.exists("/bin/sh") || self.tree.exists("/usr/bin/sh")
+    }
+
     /// The unit file, unless it is missing or masked.
     pub(super) fn unit(&self) -> Option<&str> {
         let files = &self.service.files;

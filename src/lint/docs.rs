@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::rules::{Check, RULES, Rule};
 
-const UPDATE: &str = "UPDATE_DOCS=1 cargo test --lib lint::docs";
+const UPDATE: &str = "KUBESMITH_UPDATE_DOCS=1 cargo test --lib lint::docs";
 
 fn commands(rule: &Rule) -> &'static str {
     match rule.check {
@@ -46,7 +46,7 @@ fn page() -> Result<String, std::fmt::Error> {
 #[test]
 fn the_page_is_current() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
-    if std::env::var_os("UPDATE_DOCS").is_some() {
+    if std::env::var_os("KUBESMITH_UPDATE_DOCS").is_some() {
         std::fs::write(path, page().unwrap()).unwrap();
     }
     let is_current = std::fs::read_to_string(path).unwrap() == page().unwrap();

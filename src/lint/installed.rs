@@ -81,7 +81,9 @@ pub fn services<'a>(packages: &[&'a Package]) -> BTreeMap<&'a str, usize> {
 
 pub fn is_kubelet(entry: &Entry) -> bool {
     let (folder, name) = entry.path.split();
-    name == "kubelet" && folder.ends_with("bin/") && entry.content().is_some()
+    let is_program =
+        |content: &Content| folder.ends_with("bin/") || !matches!(content, Content::Bytes(_));
+    name == "kubelet" && entry.content().is_some_and(is_program)
 }
 
 /// The files of some packages, as a root filesystem.

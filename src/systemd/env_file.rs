@@ -109,6 +109,13 @@ impl Parser<'_> {
                                it may be Windows-1252 or Latin-1";
                 return Err(ProblemKind::EnvSyntax.at(line.origin(), message));
             }
+            Some(_) if name == "Environment" => {
+                self.skip(
+                    &line,
+                    ProblemKind::EnvSyntax,
+                    "that is how a unit sets a variable",
+                );
+            }
             Some(value) if is_variable_name(&name) => self.file.variables.push(Variable {
                 name,
                 value,

@@ -34,7 +34,7 @@ pub struct FileReference {
 #[derive(Default)]
 pub struct Environment {
     pub references: Vec<FileReference>,
-    /// The files that the references lead to, in the order in which they are read.
+    /// The files that the references lead to, in the order in which they are last read.
     pub files: Vec<String>,
     /// Every assignment, the overridden ones too.
     pub history: Vec<Variable>,
@@ -157,6 +157,7 @@ impl Environment {
                 }
                 None => failure = Some(format!("{path} is not a file")),
             }
+            self.files.retain(|earlier| *earlier != path);
             self.files.push(path);
         }
         if let Some(failure) = failure.filter(|_| !is_optional) {

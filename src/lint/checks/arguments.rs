@@ -40,11 +40,10 @@ fn parse(argv: &[Argument]) -> (Vec<Flag<'_>>, Vec<&Argument>) {
     let (mut flags, mut strays) = (Vec::new(), Vec::new());
     let mut arguments = argv.iter().skip(1).peekable();
     while let Some(argument) = arguments.next() {
-        let flag = argument.text.trim_start_matches('-');
-        if flag.len() == argument.text.len() || flag.is_empty() {
+        let Some(flag) = without_dashes(&argument.text) else {
             strays.push(argument);
             continue;
-        }
+        };
         let (name, value) = flag.split_once('=').unwrap_or_else(|| {
             let value = arguments.next_if(|next| !next.text.starts_with("--"));
             (flag, value.map_or("true", |value| value.text.as_str()))
@@ -57,6 +56,12 @@ fn parse(argv: &[Argument]) -> (Vec<Flag<'_>>, Vec<&Argument>) {
         });
     }
     (flags, strays)
+}
+
+/// `-v` is the only short flag that a running kubelet has.
+fn without_dashes(word: &str) -> Option<&str> {
+    let short = || word.strip_prefix('-').filter(|flag| flag.starts_with('v'));
+    word.strip_prefix("--").or_else(short)
 }
 
 pub fn flags(argv: &[Argument]) -> Vec<Flag<'_>> {
@@ -80,6 +85,14 @@ pub fn bad_argument(case: &Case) -> Vec<Hit> {
     };
     // The words after the first stray one, such as the rest of a comment, have the same cause.
     let stray = strays.first().map(|&argument| (argument, "is not a flag"));
+    // systemd joins what follows a closing quote to the last word, so `"--v=2" # note` gives `--v=2#`.
+    let commented = flags
+        .iter()
+        .map(|flag| flag.argument)
+        .find(|it| stray.is_some() && it.text.ends_with('#'));
+    let stray = commented
+        .map(|argument| (argument, "ends in a comment's mark"))
+        .or(stray);
     let joined = flags
         .iter()
         .filter(is_run_together)
@@ -99,13 +112,17 @@ fn cause(argument: &Argument) -> String {
         Some(name) if argument.is_braced => {
             &format!("${{{name}}} always makes exactly one word, so write ${name}")
         }
-        _ if text.starts_with('#') => "a comment cannot follow a value on its line",
+        _ if text.starts_with('#') || text.ends_with('#') => {
+            "a comment cannot follow a value on its line"
+        }
         _ if text.contains('\r') => "a backslash does not continue a line that ends in CRLF",
         _ if text.contains(['“', '”', '‘', '’']) => "systemd knows only straight quotes",
-        _ if text.starts_with(['–', '—']) => "a flag starts with two plain hyphens",
         _ if text.contains('\u{a0}') => "a no-break space does not separate words",
         _ if text.contains(['$', '`']) || text.ends_with(')') => {
             "no shell reads the value, so nothing in it is expanded"
+        }
+        _ if text.starts_with(['-', '–', '—']) && !text.starts_with("--") => {
+            "a flag starts with two plain hyphens"
         }
         _ => return String::new(),
     };

@@ -44,7 +44,7 @@ pub fn missing_dependency(case: &Case) -> Vec<Hit> {
         let files = needs_file.then(|| UnitFiles::find(case.tree, &name))?;
         let init_script = format!("/etc/init.d/{}", name.trim_end_matches(".service"));
         let state = match files.unit {
-            None if !case.tree.exists(&init_script) => "not installed",
+            None if case.has_base_system() && !case.tree.exists(&init_script) => "not installed",
             _ => files.is_masked.then_some("masked")?,
         };
         Some(Hit::at(

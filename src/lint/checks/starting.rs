@@ -3,7 +3,7 @@
 use crate::lint::Case;
 use crate::lint::finding::Hit;
 use crate::lint::installed::is_kubelet;
-use crate::systemd::{Command, Condition, RestartPolicy};
+use crate::systemd::{Command, Condition, RestartPolicy, file_name};
 
 /// kubelet writes it once it has joined a cluster.
 pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
@@ -81,7 +81,7 @@ fn why_missing(case: &Case, program: &str) -> Option<String> {
     if case.tree.exists(program) {
         return Some(format!("{program} is not executable"));
     }
-    if case.is_node() {
+    if case.is_node() && (case.has_base_system() || file_name(program) == "kubelet") {
         return Some(format!("{program} does not exist"));
     }
     // /bin is /usr/bin on a node, though not in a package.

@@ -115,7 +115,7 @@ pub fn package_args_lost(case: &Case) -> Option<Hit> {
     let start = case.start()?;
     // A copy of the unit under /etc would keep the packager's line from being read at all.
     let packaged = Service::load_packaged(case.tree, KUBELET);
-    let intended = assignments(&packaged, PACKAGE_ARGS).next()?;
+    let intended = assignments(&packaged, PACKAGE_ARGS).find(|it| !it.value.is_empty())?;
     let lost = first_lost(intended, &case.passed())?;
     let (origin, cause) = match case.service.environment.get(PACKAGE_ARGS) {
         _ if !case.expands(PACKAGE_ARGS) => (&start.origin, "this ExecStart= does not pass"),

@@ -1,0 +1,72 @@
+# shellcheck shell=bash disable=SC2034
+# Makes a sound kubelet installation for a test to damage. Each step works in the current folder.
+
+FIXTURES=$(dirname "${BASH_SOURCE[0]}")
+UNIT=usr/lib/systemd/system/kubelet.service
+PRESET=usr/lib/systemd/system-preset/80-kubelet.preset
+ENV=etc/default/kubelet
+ADMIN=etc/systemd/system
+LINK=$ADMIN/multi-user.target.wants/kubelet.service
+POSTINST=DEBIAN/postinst
+
+# put PATH LINE...
+put() {
+    mkdir -p "$(dirname "$1")"
+    printf '%s\n' "${@:2}" >"$1"
+}
+
+# drop_in LINE...
+drop_in() {
+    put "$ADMIN/kubelet.service.d/20-local.conf" '[Service]' "$@"
+}
+
+# stage FOLDER: the files of the kubelet package; changes into the folder.
+stage() {
+    umask 022
+    mkdir -p "$1"
+    cd "$1" || return
+    install -D ../bin/kubelet usr/bin/kubelet
+    install -Dm644 "$FIXTURES/sound/kubelet.service" "$UNIT"
+    put "$PRESET" 'enable kubelet.service'
+    put "$ENV" KUBELET_EXTRA_ARGS=
+    put DEBIAN/conffiles "/$ENV"
+    put "$POSTINST" '#!/bin/sh' 'systemctl preset kubelet.service'
+}
+
+# stage_upstream_kubeadm FOLDER
+stage_upstream_kubeadm() {
+    install -Dm644 "$FIXTURES/upstream/10-kubeadm.conf" "$1/$UNIT.d/10-kubeadm.conf"
+    cd "$1" || return
+}
+
+# node FOLDER: the package installed, enabled and configured; changes into the folder.
+node() {
+    stage "$1"
+    ln -s usr/lib lib
+    touch usr/bin/sh
+    mkdir -p "$(dirname "$LINK")"
+    ln -s /lib/systemd/system/kubelet.service "$LINK"
+    put var/lib/kubelet/config.yaml 'kind: KubeletConfiguration'
+}
+
+# deb NAME: packs the current folder as ../NAME.deb.
+deb() {
+    put DEBIAN/control "Package: $1" "Version: ${VERSION:-1.34.3}-1" "Architecture: ${ARCH:-amd64}" \
+        'Maintainer: Test <test@example.invalid>' 'Description: A test'
+    if [ -e "$POSTINST" ]; then chmod 755 "$POSTINST"; fi
+    dpkg-deb --root-owner-group -Zgzip --build . "../$1.deb" >/dev/null
+}
+
+# rpm_ NAME [LINE OF %files]...: packs the current folder as ../NAME.rpm, with the paths of its family.
+rpm_() {
+    local top=$PWD/../$1.rpmbuild
+    if [ -d etc/default ]; then mv etc/default etc/sysconfig; fi
+    find usr/lib -type f -exec sed -i s,/etc/default/,/etc/sysconfig/, {} +
+    put "$top/spec" "Name: $1" 'Version: 1.34.3' 'Release: 1' 'Summary: A test' 'License: MIT' 'AutoReqProv: no' \
+        '%description' '%install' "cp -a $PWD/. %{buildroot}" 'rm -rf %{buildroot}/DEBIAN' \
+        '%post' "$(cat "$POSTINST" 2>/dev/null)" '%files' "${@:2}" \
+        "$(find . -type f ! -path './DEBIAN/*' | sed "s,^\.,,; s,^/etc/,${CONFIG-%config(noreplace)} &,")"
+    rpmbuild --quiet -bb --target x86_64 --define "_topdir $top" --define '__os_install_post %{nil}' \
+        --define 'debug_package %{nil}' --define '_build_id_links none' "$top/spec" >/dev/null
+    mv "$top"/RPMS/*/*.rpm "../$1.rpm"
+}
