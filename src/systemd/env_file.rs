@@ -60,6 +60,10 @@ impl Parser<'_> {
         self.text.bytes().get(self.at).copied()
     }
 
+    fn origin(&self) -> Origin {
+        self.text.slice(self.at..self.at).origin()
+    }
+
     fn take(&mut self) -> Option<u8> {
         self.peek().inspect(|_| self.at += 1)
     }
@@ -172,13 +176,20 @@ impl Parser<'_> {
                 _ => break,
             }
         }
+        if self.peek() == Some(b'#') && !value.is_empty() {
+            let message =
+                "a comment cannot follow a value on its line: it becomes part of the value";
+            let problem = ProblemKind::EnvSyntax.at(self.origin(), message);
+            self.file
+                .problems
+                .push(problem.grave_if(value.bytes().starts_with(b"-")));
+        }
         self.bare(&mut value);
         value
     }
 
     fn quoted(&mut self, quote: u8, value: &mut Traced) {
-        let origin = self.text.slice(self.at..self.at).origin();
-        let start = self.at;
+        let (start, origin) = (self.at, self.origin());
         self.at += 1;
         while let Some(byte) = self.take() {
             match byte {

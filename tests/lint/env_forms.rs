@@ -113,7 +113,7 @@ pub fn forms() -> Vec<Form> {
         text(
             "NAME=\"--v=2\" # loud\n",
             &["--v=2#", "loud"],
-            "bad-argument",
+            "bad-argument env-syntax",
             "comment",
         ),
         text(

@@ -85,14 +85,6 @@ pub fn bad_argument(case: &Case) -> Vec<Hit> {
     };
     // The words after the first stray one, such as the rest of a comment, have the same cause.
     let stray = strays.first().map(|&argument| (argument, "is not a flag"));
-    // systemd joins what follows a closing quote to the last word, so `"--v=2" # note` gives `--v=2#`.
-    let commented = flags
-        .iter()
-        .map(|flag| flag.argument)
-        .find(|it| stray.is_some() && it.text.ends_with('#'));
-    let stray = commented
-        .map(|argument| (argument, "ends in a comment's mark"))
-        .or(stray);
     let joined = flags
         .iter()
         .filter(is_run_together)
@@ -112,9 +104,7 @@ fn cause(argument: &Argument) -> String {
         Some(name) if argument.is_braced => {
             &format!("${{{name}}} always makes exactly one word, so write ${name}")
         }
-        _ if text.starts_with('#') || text.ends_with('#') => {
-            "a comment cannot follow a value on its line"
-        }
+        _ if text.starts_with('#') => "a comment cannot follow a value on its line",
         _ if text.contains('\r') => "a backslash does not continue a line that ends in CRLF",
         _ if text.contains(['“', '”', '‘', '’']) => "systemd knows only straight quotes",
         _ if text.contains('\u{a0}') => "a no-break space does not separate words",
