@@ -73,7 +73,15 @@ impl Candidate {
     }
 
     pub(super) fn error(&self, problem: impl std::fmt::Display) -> Error {
-        Error::input(format!("{} {problem}", self.label))
+        self.named_in(Error::input(problem))
+    }
+
+    /// Starts the error's message with this file's name.
+    pub(super) fn named_in(&self, error: Error) -> Error {
+        Error {
+            message: format!("{} {}", self.label, error.message),
+            ..error
+        }
     }
 
     fn read(&self) -> Result<Blob> {
@@ -89,10 +97,7 @@ impl Candidate {
             )));
         }
         let facts = elf::facts(fs_err::File::open(&self.path).map_err(Error::reading)?);
-        let facts = facts.map_err(|error| Error {
-            message: format!("{} {}", self.label, error.message),
-            ..error
-        })?;
+        let facts = facts.map_err(|error| self.named_in(error))?;
         Ok(Blob {
             path: self.path.clone(),
             label: self.label.clone(),

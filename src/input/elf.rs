@@ -6,7 +6,7 @@ use object::elf::{self, FileHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
 use object::{Endianness, ReadCache, ReadRef};
 
-use super::go;
+use super::{go, impostor};
 use crate::error::{Error, Result};
 use crate::model::{Arch, BinaryFacts, GlibcNeed};
 
@@ -23,7 +23,7 @@ pub fn facts(mut file: impl Read + Seek) -> Result<BinaryFacts> {
     file.rewind()?;
     file.by_ref().take(512).read_to_end(&mut start)?;
     if !start.starts_with(MAGIC) {
-        return Err(not_elf(&start));
+        return Err(impostor::explain(&start, "a Linux ELF binary"));
     }
     if start.get(4) == Some(&1) {
         return Err(Error::input("is a 32-bit binary").help(SUPPORTED));
@@ -42,35 +42,6 @@ pub fn facts(mut file: impl Read + Seek) -> Result<BinaryFacts> {
 }
 
 const SUPPORTED: &str = "kubesmith packages Linux binaries for amd64, arm64, ppc64le and s390x";
-
-/// Names the usual results of a download gone wrong.
-fn not_elf(start: &[u8]) -> Error {
-    let text = String::from_utf8_lossy(start)
-        .trim_start_matches('\u{feff}')
-        .trim_start()
-        .to_lowercase();
-    let (what, help) = match start {
-        [] => return Error::input("is empty").help("download or build it again"),
-        [0xcf | 0xce, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe, ..] => {
-            ("a macOS (Mach-O) binary", "use the Linux build")
-        }
-        [b'M', b'Z', ..] => ("a Windows binary", "use the Linux build"),
-        [b'#', b'!', ..] => ("a script", "give the binary that it runs"),
-        [0x1f, 0x8b, ..] => ("a gzip file", "unpack it first"),
-        _ if text.starts_with("version https://git-lfs") => {
-            ("a Git LFS pointer", "run `git lfs pull`")
-        }
-        _ if text.starts_with('<') => (
-            "an HTML or XML page",
-            "a download probably saved an error page; check its URL",
-        ),
-        _ if text.starts_with("404") || text.starts_with("not found") => {
-            ("a saved 404 page", "check the URL that it came from")
-        }
-        _ => return Error::input("is not an ELF binary").help(SUPPORTED),
-    };
-    Error::input(format!("is {what}, not a Linux ELF binary")).help(help)
-}
 
 fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::input(format!("is truncated or damaged: {cause}")).help("download or build it again")

@@ -45,14 +45,6 @@ impl Inputs {
         }
     }
 
-    pub fn scan(paths: &[PathBuf], settings: &Settings, scratch: &Path) -> Result<Self> {
-        let mut inputs = Self::new(settings);
-        for path in paths {
-            inputs.add(Candidate::at(path), scratch)?;
-        }
-        Ok(inputs)
-    }
-
     /// Adds a binary, a folder, or a tarball, which is unpacked under `scratch`.
     pub fn add(&mut self, mut given: Candidate, scratch: &Path) -> Result<()> {
         let metadata = std::fs::metadata(&given.path)

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::download;
 use super::select::select;
 use super::version::Versions;
 use super::{Candidate, Inputs, Source};
 use crate::config::{Release, Settings};
+use crate::download;
 use crate::error::{Error, Result};
 use crate::model::{Arch, PackageName, VersionRequest};
 

@@ -5,6 +5,7 @@ pub mod elf;
 mod find;
 mod gather;
 mod go;
+mod impostor;
 mod select;
 mod tarball;
 mod version;

@@ -1,164 +1,126 @@
 //! Takes the binaries out of an upstream tarball.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
-use indicatif::HumanBytes;
-
-use super::Candidate;
 use super::find::Names;
+use super::{Candidate, impostor};
 use crate::error::{Error, Result};
 use crate::model::{Arch, Version};
+use crate::reader::limits;
+use crate::reader::stream::{self, Frames, Meter};
 
 const MEMBER_LIMIT: u64 = 2 << 30;
 const TOTAL_LIMIT: u64 = 8 << 30;
-const MEMBERS_LIMIT: usize = 100_000;
-/// For the headers and long names between two members, which the tar crate holds in memory.
-const HEADERS_LIMIT: u64 = 1 << 20;
 
 const ENDINGS: [&str; 5] = [".tar.gz", ".tgz", ".tar.xz", ".tar.zst", ".tar"];
 
 pub fn is_tarball(name: &str, start: &[u8]) -> bool {
-    let is_archive = start.starts_with(b"\x1f\x8b") || start.get(257..262) == Some(b"ustar");
-    ENDINGS
-        .iter()
-        .any(|ending| name.to_lowercase().ends_with(ending))
-        || is_archive
+    is_archive(start)
+        || ENDINGS
+            .iter()
+            .any(|ending| name.to_lowercase().ends_with(ending))
+}
+
+fn is_archive(start: &[u8]) -> bool {
+    stream::sniff(start).is_some() || start.get(257..262) == Some(b"ustar")
 }
 
 /// Writes the members that may matter under `scratch`, with names of our own, and lists them by folder.
 pub fn unpack(tarball: &Candidate, names: &Names, scratch: &Path) -> Result<Vec<Vec<Candidate>>> {
-    let damaged = |error: io::Error| {
-        // The tar crate quotes a bad header's bytes after these words.
-        let cause = error.to_string();
-        let cause = cause.split([':', '\n']).next().unwrap_or_default();
-        tarball
-            .error(format_args!("is damaged or is not a tarball: {cause}"))
-            .help("download it again")
-    };
-    let allowance = Cell::new(HEADERS_LIMIT);
-    let file = BufReader::new(fs_err::File::open(&tarball.path).map_err(Error::reading)?);
-    let mut archive = tar::Archive::new(Rationed {
-        inner: decompress(file).map_err(damaged)?,
-        allowance: &allowance,
-    });
+    let mut file = BufReader::new(crate::text::open(&tarball.path)?);
+    let start = file.fill_buf()?;
+    if !is_archive(start) {
+        return Err(tarball.named_in(impostor::explain(start, "a tarball")));
+    }
+    let compressor = stream::sniff(start);
+    let members = stream::decompress(file, compressor, Frames::All)
+        .and_then(|plain| members(plain, tarball, names, scratch));
+    members.map_err(|error| error.context(&tarball.label))
+}
+
+fn members(
+    plain: impl Read,
+    tarball: &Candidate,
+    names: &Names,
+    scratch: &Path,
+) -> Result<Vec<Vec<Candidate>>> {
+    let meter = Meter::new("what it unpacks to", TOTAL_LIMIT);
+    let mut archive = tar::Archive::new(meter.watch(plain));
     let (arch_hint, version_hint) = hints(&tarball.name);
-    let (mut folders, mut total) = (BTreeMap::<PathBuf, Vec<Candidate>>::new(), 0);
+    let mut folders = BTreeMap::<PathBuf, Vec<Candidate>>::new();
+    for (member, count) in archive.entries().map_err(stream::unreadable)?.zip(1..) {
+        let mut member = member.map_err(stream::unreadable)?;
+        let (path, size) = (
+            checked_path(&member.path().map_err(stream::unreadable)?)?,
+            member.size(),
+        );
+        if size > MEMBER_LIMIT {
+            return Err(limits::exceeded(&path.display().to_string(), MEMBER_LIMIT));
+        }
+        limits::check_count(count, "members")?;
+        meter.expect(size)?;
 
-    for (index, member) in archive.entries().map_err(damaged)?.enumerate() {
-        let mut member = member.map_err(damaged)?;
-        let (path, size) = (member.path().map_err(damaged)?.into_owned(), member.size());
-        total += size.min(TOTAL_LIMIT);
-        check_member(&path, size, total, index).map_err(|problem| tarball.error(problem))?;
-        allowance.set(size + HEADERS_LIMIT);
-
-        let path: PathBuf = path
-            .components()
-            .filter(|part| *part != Component::CurDir)
-            .collect();
-        let folder = path.parent().unwrap_or(&path);
-        let label = format!("{} in {}", path.display(), tarball.label);
         let mut candidate = Candidate {
-            label,
+            label: format!("{} in {}", path.display(), tarball.label),
             arch_hint,
             version_hint: version_hint.clone(),
             ..Candidate::at(&path)
         };
+        let folder = path.parent().unwrap_or(&path);
         let (kind, is_wanted) = (
             member.header().entry_type(),
             names.contains(&candidate.name),
         );
-        let may_be_plugin =
-            folder == Path::new("") || folder.components().any(|part| part.as_os_str() == "cni");
+        let may_be_plugin = folder == Path::new("") || folder.iter().any(|part| part == "cni");
         if kind.is_file() && (is_wanted || may_be_plugin) {
-            let (mut copy, copy_path) = tempfile::NamedTempFile::new_in(scratch)?
-                .keep()
-                .map_err(Error::machine)?;
-            candidate.path = copy_path;
-            copy_member(&mut member, &mut copy, size, damaged).map_err(|error| {
-                match error.blame {
-                    crate::error::Blame::Machine => {
-                        error.context(format_args!("cannot unpack into {}", scratch.display()))
-                    }
-                    crate::error::Blame::Input => error,
-                }
-            })?;
+            candidate.path = save(&mut member, size, scratch)?;
             folders
                 .entry(folder.to_owned())
                 .or_default()
                 .push(candidate);
         } else if is_wanted && !kind.is_dir() {
-            return Err(candidate.error("is a link or a special file, not a binary"));
-        } else {
-            copy_member(&mut member, &mut io::sink(), size, damaged)?;
+            return Err(Error::input(format!(
+                "{} is a link or a special file, not a binary",
+                path.display()
+            )));
         }
-        allowance.set(HEADERS_LIMIT);
     }
-    // The compressor's checksum comes after tar's own end.
-    io::copy(&mut archive.into_inner(), &mut io::sink()).map_err(damaged)?;
+    archive.into_inner().finish()?;
     Ok(folders.into_values().collect())
 }
 
-fn check_member(path: &Path, size: u64, total: u64, index: usize) -> Result<(), String> {
-    let name = path.display();
+fn checked_path(path: &Path) -> Result<PathBuf> {
     if path
         .components()
         .any(|part| matches!(part, Component::ParentDir | Component::RootDir))
     {
-        Err(format!("holds the path {name}, which leads outside it"))
-    } else if size > MEMBER_LIMIT {
-        Err(format!(
-            "holds {name}, which is larger than the limit of {}",
-            HumanBytes(MEMBER_LIMIT)
-        ))
-    } else if total > TOTAL_LIMIT {
-        Err(format!(
-            "unpacks to more than the limit of {}",
-            HumanBytes(TOTAL_LIMIT)
-        ))
-    } else if index >= MEMBERS_LIMIT {
-        Err(format!(
-            "has more than the limit of {MEMBERS_LIMIT} members"
-        ))
-    } else {
-        Ok(())
+        return Err(Error::input(format!(
+            "it holds the path {}, which leads outside it",
+            path.display()
+        )));
     }
+    Ok(path
+        .components()
+        .filter(|part| *part != Component::CurDir)
+        .collect())
 }
 
-/// Not `io::copy`, which cannot tell a damaged tarball from a full disk.
-fn copy_member(
-    from: &mut impl Read,
-    to: &mut impl Write,
-    size: u64,
-    damaged: impl Fn(io::Error) -> Error,
-) -> Result<()> {
-    let mut buffer = vec![0; size.min(1 << 17) as usize];
-    let mut left = size as usize;
-    while left > 0 {
-        let chunk = &mut buffer[..left.min(1 << 17)];
-        from.read_exact(chunk).map_err(&damaged)?;
-        to.write_all(chunk)?;
-        left -= chunk.len();
+fn save(member: &mut impl Read, size: u64, scratch: &Path) -> Result<PathBuf> {
+    const CHUNK: u64 = 1 << 17;
+    let unwritable = |error: io::Error| {
+        Error::machine(error).context(format_args!("cannot unpack into {}", scratch.display()))
+    };
+    let (mut file, path) = tempfile::NamedTempFile::new_in(scratch)
+        .and_then(|it| Ok(it.keep()?))
+        .map_err(unwritable)?;
+    // Not `io::copy`, which cannot tell a damaged tarball from a full disk.
+    for start in (0..size).step_by(CHUNK as usize) {
+        file.write_all(&stream::read_vec(&mut *member, CHUNK.min(size - start))?)
+            .map_err(unwritable)?;
     }
-    Ok(())
-}
-
-fn decompress(mut file: impl BufRead + 'static) -> io::Result<Box<dyn Read>> {
-    Ok(match file.fill_buf()? {
-        [] => return Err(io::Error::other("it is empty")),
-        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
-        [0xfd, b'7', b'z', b'X', b'Z', ..] => {
-            Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(file))
-        }
-        [0x28, 0xb5, 0x2f, 0xfd, ..] => Box::new(zstd::Decoder::with_buffer(file)?),
-        [b'<', ..] => return Err(io::Error::other("it is an HTML or XML page")),
-        start if start.starts_with(b"version https://git-lfs") => {
-            return Err(io::Error::other("it is a Git LFS pointer"));
-        }
-        _ => Box::new(file),
-    })
+    Ok(path)
 }
 
 /// From names such as crictl-v1.34.0-linux-amd64.tar.gz and cni-plugins-linux-amd64-v1.8.0.tgz.
@@ -179,21 +141,4 @@ fn hints(name: &str) -> (Option<Arch>, Option<Version>) {
             .map(Version::release)
     });
     (words.iter().find_map(|word| word.parse().ok()), version)
-}
-
-/// Fails once more has been read than the allowance.
-struct Rationed<'a, R> {
-    inner: R,
-    allowance: &'a Cell<u64>,
-}
-
-impl<R: Read> Read for Rationed<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.inner.read(buffer)?;
-        let left = self.allowance.get().checked_sub(count as u64);
-        self.allowance.set(left.ok_or_else(|| {
-            io::Error::other("a header or its padding is over the limit of 1 MiB")
-        })?);
-        Ok(count)
-    }
 }

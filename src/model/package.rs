@@ -44,16 +44,6 @@ impl Package {
         }
     }
 
-    /// The binaries that we are packaging.
-    pub fn blobs(&self) -> impl Iterator<Item = &Arc<Blob>> {
-        self.entries
-            .iter()
-            .filter_map(|entry| match entry.content()? {
-                Content::Blob(blob) => Some(blob),
-                _ => None,
-            })
-    }
-
     pub fn installed_size(&self) -> u64 {
         self.entries
             .iter()

@@ -114,7 +114,11 @@ fn published_in(folder: &Path, manifest: &Manifest) -> Result<Vec<PathBuf>> {
         )));
     }
     let sboms = manifest.builds.iter().flat_map(|build| &build.sboms);
-    published.extend(sboms.map(|it| folder.join(&it.path)).filter(|path| path.exists()));
+    published.extend(
+        sboms
+            .map(|it| folder.join(&it.path))
+            .filter(|path| path.exists()),
+    );
     Ok(published)
 }
 

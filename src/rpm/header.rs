@@ -6,15 +6,13 @@ use rpm::IndexData::{I18NString, Int16, Int32, StringArray, StringTag};
 use rpm::IndexTag::{self, *};
 use rpm::{DependencyFlags, DigestAlgorithm, FileFlags, Header, HeaderEntry, IndexData};
 
+use super::dependencies::dependencies;
 use crate::compress::Store;
-use crate::model::{
-    Comparison, Compressor, Content, Entry, EntryKind, Hook, Package, Relation, RelationKind, Role,
-};
+use crate::model::{Content, Entry, EntryKind, Hook, Package, Role};
 
-type Tags = Vec<(IndexTag, IndexData)>;
-type Dependency = (String, DependencyFlags, String);
+pub type Tags = Vec<(IndexTag, IndexData)>;
 
-const SHELL: &str = "/bin/sh";
+pub const SHELL: &str = "/bin/sh";
 
 pub fn header(
     package: &Package,
@@ -152,133 +150,6 @@ fn scripts(package: &Package) -> Tags {
         [(body, text(script)), (interpreter, text(SHELL))]
     };
     package.scripts.iter().flat_map(tags).collect()
-}
-
-fn dependencies(package: &Package, store: &Store) -> Tags {
-    let declared = |kind| package.relations(kind).map(dependency).collect::<Vec<_>>();
-    let interpreters = package.scripts.keys().map(|&hook| {
-        (
-            SHELL.to_owned(),
-            DependencyFlags::INTERP | script_tags(hook).2,
-            String::new(),
-        )
-    });
-    let requires = [
-        declared(RelationKind::Depends),
-        interpreters.collect(),
-        rpm_features(package, store),
-    ]
-    .concat();
-    let itself = (
-        package.name.clone(),
-        DependencyFlags::EQUAL,
-        package.version.to_string(),
-    );
-    let provides = [declared(RelationKind::Provides), vec![itself]].concat();
-    // When one transaction installs both, as in an image build, systemctl must be there before the preset is applied.
-    let after = package
-        .scripts
-        .contains_key(&Hook::PostInstall)
-        .then(|| ("systemd".to_owned(), DependencyFlags::ANY, String::new()));
-
-    let lists = [
-        (
-            requires,
-            RPMTAG_REQUIRENAME,
-            RPMTAG_REQUIREFLAGS,
-            RPMTAG_REQUIREVERSION,
-        ),
-        (
-            provides,
-            RPMTAG_PROVIDENAME,
-            RPMTAG_PROVIDEFLAGS,
-            RPMTAG_PROVIDEVERSION,
-        ),
-        (
-            declared(RelationKind::Recommends),
-            RPMTAG_RECOMMENDNAME,
-            RPMTAG_RECOMMENDFLAGS,
-            RPMTAG_RECOMMENDVERSION,
-        ),
-        (
-            declared(RelationKind::Conflicts),
-            RPMTAG_CONFLICTNAME,
-            RPMTAG_CONFLICTFLAGS,
-            RPMTAG_CONFLICTVERSION,
-        ),
-        (
-            declared(RelationKind::Replaces),
-            RPMTAG_OBSOLETENAME,
-            RPMTAG_OBSOLETEFLAGS,
-            RPMTAG_OBSOLETEVERSION,
-        ),
-        (
-            Vec::from_iter(after),
-            RPMTAG_ORDERNAME,
-            RPMTAG_ORDERFLAGS,
-            RPMTAG_ORDERVERSION,
-        ),
-    ];
-    let tags = |(mut list, names, flags, versions): (Vec<Dependency>, _, _, _)| {
-        // rpm looks names up by binary search.
-        list.sort_by(|a, b| a.0.cmp(&b.0));
-        [
-            (
-                names,
-                StringArray(list.iter().map(|it| it.0.clone()).collect()),
-            ),
-            (flags, Int32(list.iter().map(|it| it.1.bits()).collect())),
-            (
-                versions,
-                StringArray(list.into_iter().map(|it| it.2).collect()),
-            ),
-        ]
-    };
-    lists.into_iter().flat_map(tags).collect()
-}
-
-pub fn comparison_flags(comparison: Comparison) -> DependencyFlags {
-    match comparison {
-        Comparison::Less => DependencyFlags::LESS,
-        Comparison::AtMost => DependencyFlags::LE,
-        Comparison::Equal => DependencyFlags::EQUAL,
-        Comparison::AtLeast => DependencyFlags::GE,
-        Comparison::Greater => DependencyFlags::GREATER,
-    }
-}
-
-fn dependency(relation: &Relation) -> Dependency {
-    match &relation.bound {
-        Some((comparison, version)) => (
-            relation.name.clone(),
-            comparison_flags(*comparison),
-            version.clone(),
-        ),
-        None => (relation.name.clone(), DependencyFlags::ANY, String::new()),
-    }
-}
-
-/// An rpm too old for one of these then says so, instead of misreading the package.
-fn rpm_features(package: &Package, store: &Store) -> Vec<Dependency> {
-    let bounds = package
-        .relations
-        .iter()
-        .filter_map(|relation| relation.bound.as_ref());
-    let has_tilde = package.version.to_string().contains('~')
-        || bounds.into_iter().any(|(_, it)| it.contains('~'));
-    let compressor = store.compression.compressor;
-    let features = [
-        (true, "CompressedFileNames", "3.0.4-1"),
-        (true, "FileDigests", "4.6.0-1"),
-        (true, "PayloadFilesHavePrefix", "4.0-1"),
-        (compressor == Compressor::Xz, "PayloadIsXz", "5.2-1"),
-        (compressor == Compressor::Zstd, "PayloadIsZstd", "5.4.18-1"),
-        (has_tilde, "TildeInVersions", "4.10.0-1"),
-    ];
-    let flags = DependencyFlags::RPMLIB | DependencyFlags::LE;
-    let used = features.into_iter().filter(|(is_used, ..)| *is_used);
-    used.map(|(_, name, version)| (format!("rpmlib({name})"), flags, version.to_owned()))
-        .collect()
 }
 
 fn files(package: &Package, store: &Store) -> io::Result<Tags> {

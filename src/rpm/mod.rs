@@ -1,5 +1,6 @@
 //! The rpm format. It sees only the model: never the clock, the environment or file metadata.
 
+mod dependencies;
 mod header;
 pub mod read;
 mod write;

@@ -310,14 +310,20 @@ fn a_bad_tarball_is_refused() {
     let cases = [
         (
             "tar -czf whole bin; head -c -100 whole >node.tgz",
-            "damaged",
+            "truncated",
         ),
-        ("tar -czf whole bin; head -c -3 whole >node.tgz", "damaged"),
+        (
+            "tar -czf whole bin; head -c -3 whole >node.tgz",
+            "truncated",
+        ),
         (
             "tar -czf whole bin; { head -c -8 whole; printf 1234; tail -c 4 whole; } >node.tgz",
             "damaged",
         ),
-        ("tar -cf whole bin; head -c 1200 whole >node.tgz", "damaged"),
+        (
+            "tar -cf whole bin; head -c 1200 whole >node.tgz",
+            "truncated",
+        ),
         (": >node.tgz", "empty"),
         ("echo '<html>404</html>' >node.tgz", "HTML"),
         (
@@ -338,8 +344,8 @@ fn a_bad_tarball_is_refused() {
             "limit of 2.00 GiB",
         ),
         (
-            "{ tar -c bin; head -c 2000000 /dev/zero; } | gzip >node.tgz",
-            "limit of 1 MiB",
+            "tar -czf node.tgz --transform \"s/kubectl/$(printf %099999d)/\" bin",
+            "limit of 64.00 KiB",
         ),
     ];
     for (script, cause) in cases {

@@ -233,7 +233,7 @@ fn prose_cannot_add_a_field() {
         "changelog = \"- One\\n\\n -- Two\"\npackage.kubelet.description = \"a\\n\\nEssential: yes\\n \\nb\"",
     );
     sandbox.kubesmith(BUILD).ok();
-    assert_eq!(sandbox.deb_field(DEB, "Essential"), "");
+    assert_eq!(sandbox.deb_field(DEB, "Essential"), "no");
     assert!(
         sandbox
             .deb_field(DEB, "Description")

@@ -13,7 +13,8 @@ use crate::model::{
 use crate::reader::Archive;
 use crate::reader::entries::escaped;
 use crate::reader::stream::damaged;
-use crate::rpm::header::{comparison_flags, script_tags};
+use crate::rpm::dependencies::comparison_flags;
+use crate::rpm::header::script_tags;
 
 /// The names, flags and versions of one list of dependencies.
 type RelationTags = [IndexTag; 3];

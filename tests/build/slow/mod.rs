@@ -1,5 +1,7 @@
 //! What only `make test-all` runs.
 
+mod install;
+
 use crate::common::host::Host;
 use crate::common::{Sandbox, project, real_binaries};
 use crate::hosts::arguments_arrive_unchanged_and_in_order;
