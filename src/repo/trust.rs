@@ -26,10 +26,10 @@ impl Signing<'_> {
         let (folder, signature) = (folder.display(), sign::signature_beside(&path)?);
         if signature.is_none() && !key_file.exists() {
             return match self.signer {
-                Some(_) if !self.resign => {
-                    Err(Error::input(format!("{folder} was published unsigned"))
-                        .help("add --resign to sign all that it holds"))
-                }
+                Some(_) if !self.resign => Err(Error::input(format!("{folder} is not signed"))
+                    .help(
+                        "if you published it with no key, add --resign to sign all that it holds",
+                    )),
                 _ => Ok(None),
             };
         }

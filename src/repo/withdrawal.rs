@@ -12,6 +12,8 @@ use crate::model::{PackageName, RelativePath, Version};
 pub struct Withdrawal {
     package: PackageName,
     version: String,
+    /// The same with upstream's `1.35.0-rc.1` as a package spells it, `1.35.0~rc.1`.
+    packaged: Option<String>,
 }
 
 impl Withdrawal {
@@ -22,7 +24,8 @@ impl Withdrawal {
             version.strip_suffix(&format!(".{dist_tag}")),
             version.split('-').next(),
         ];
-        *self.package == *package && spellings.contains(&Some(&self.version))
+        let mut given = self.packaged.iter().chain([&self.version]);
+        *self.package == *package && given.any(|given| spellings.contains(&Some(given)))
     }
 
     pub(super) fn files_in<'a>(
@@ -67,14 +70,19 @@ impl FromStr for Withdrawal {
         let Some((package, version)) = given.split_once('=') else {
             return Err(Error::input("write it like kubelet=1.34.3"));
         };
-        // As in apt's pins, and with `v1.35.0-rc.1` for a package's `1.35.0~rc.1`.
-        let version: Version = version.trim().trim_end_matches("-*").parse()?;
-        let release = version.release().to_string();
+        // Kubernetes' tags start with `v`, and apt's pins end with `-*`.
+        let version = version
+            .trim()
+            .trim_start_matches(['v', 'V'])
+            .trim_end_matches("-*");
+        let packaged = version.parse().ok().map(|it: Version| {
+            it.to_string()
+                .replacen(&it.release().to_string(), &it.in_package(), 1)
+        });
         Ok(Self {
             package: package.to_lowercase().parse()?,
-            version: version
-                .to_string()
-                .replacen(&release, &version.in_package(), 1),
+            version: version.to_owned(),
+            packaged,
         })
     }
 }
@@ -108,6 +116,8 @@ mod tests {
                 "{given}"
             );
         }
+        assert!(withdraws("kubelet=1.34.3-1~bpo", "1.34.3-1~bpo.el9"));
+        assert!(withdraws("kubelet=1.34.3-rc1", "1.34.3-rc1.el9"));
         assert!(withdraws("kubelet=v1.35.0-rc.1", "1.35.0~rc.1-1.el9"));
         assert!(withdraws("kubelet=1.35.0~rc.1-1.el9", "1.35.0~rc.1-1.el9"));
     }
@@ -124,7 +134,7 @@ mod tests {
         }
         assert!(!withdraws("kubelet=1.34.3", "1.34.30-1.el9"));
         assert!(!withdraws("kubeadm=1.34.3", "1.34.3-1.el9"));
-        assert!("kubelet=1.34".parse::<Withdrawal>().is_err());
+        assert!(!withdraws("kubelet=1.34", "1.34.3-1.el9"));
         assert!("kubelet".parse::<Withdrawal>().is_err());
     }
 }

@@ -28,11 +28,7 @@ impl BuildFolder {
     }
 
     fn read(root: &Path, signer: Option<&Signer>) -> Result<Self> {
-        let path = root.join(MANIFEST);
-        if !path.exists() {
-            let message = format!("{} is not a folder with a {MANIFEST}", root.display());
-            return Err(Error::input(message).help("name the folder that `kubesmith build` wrote"));
-        }
+        let path = manifest_in(root)?;
         let (manifest, manifest_bytes) = Manifest::read_with_bytes(&path)?;
         let folder = Self {
             root: root.to_owned(),
@@ -70,6 +66,15 @@ impl BuildFolder {
     }
 }
 
+fn manifest_in(root: &Path) -> Result<PathBuf> {
+    let path = root.join(MANIFEST);
+    if path.exists() {
+        return Ok(path);
+    }
+    let message = format!("{} is not a folder with a {MANIFEST}", root.display());
+    Err(Error::input(message).help("name the folder that `kubesmith build` wrote"))
+}
+
 #[derive(Serialize)]
 pub struct Report {
     pub fingerprint: String,
@@ -86,7 +91,7 @@ pub struct SignedFile {
 
 pub fn sign_folder(root: &Path, signer: &Signer) -> Result<Report> {
     // Before the lock, which would create a folder that is missing.
-    BuildFolder::open(root, Some(signer))?;
+    manifest_in(root)?;
     let out = OutputDir::open(root)?;
     let mut manifest = BuildFolder::read(root, Some(signer))?.manifest;
     let (mut changes, mut files, mut newest) = (Vec::new(), Vec::new(), 0);

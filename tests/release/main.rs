@@ -3,6 +3,12 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[allow(dead_code)]
+#[path = "../download/mirror.rs"]
+mod mirror;
+#[allow(dead_code)]
+#[path = "../download/server.rs"]
+mod server;
 
 mod abuse;
 mod keys;

@@ -1,4 +1,5 @@
 use crate::common::elf::Elf;
+use crate::mirror::{self, Mirror};
 use crate::publisher::{DEB, Publisher, RPM};
 use crate::repo::{DEBS, PUBLISH, RPMS};
 
@@ -159,4 +160,30 @@ fn never_passes_for_want_of_anything_to_compare() {
     publisher
         .kubesmith("reproduce key.pub")
         .says(2, &["not a kubesmith manifest"]);
+}
+
+#[test]
+fn downloads_again_what_the_build_downloaded_and_nothing_else() {
+    let mirror = Mirror::new();
+    mirror.sandbox.write(
+        "bin/kubeadm",
+        Elf::kubernetes("kubeadm", "v1.34.3-acme").bytes(),
+    );
+    mirror
+        .kubesmith(
+            "build --binaries bin --download kubelet,cri-tools,kubernetes-cni --cni-version 1.8.0",
+        )
+        .ok();
+    let (reproduce, requests) = ("reproduce dist --binaries bin", mirror.server.requests());
+    mirror.kubesmith(reproduce).says(0, &["reproduced 8 of 8"]);
+    mirror
+        .kubesmith("reproduce dist")
+        .says(2, &["kubeadm 1.34.3-acme"]);
+    assert_eq!(mirror.server.requests(), requests, "the cache had it all");
+
+    mirror.remove(".cache");
+    mirror.publish(mirror::KUBELET, &mirror::other_kubelet(), "");
+    mirror
+        .kubesmith(reproduce)
+        .says(1, &["the download of kubelet", "reproduced 6 of 8"]);
 }

@@ -88,7 +88,7 @@ fn an_unsigned_repository_takes_a_key_only_as_a_whole() {
     publisher.refuses(
         "repo",
         &format!("{PUBLISH} dist"),
-        &["published unsigned", "--resign"],
+        &["is not signed", "--resign"],
     );
     publisher
         .kubesmith(&format!("{PUBLISH} dist --resign"))

@@ -1,5 +1,6 @@
 //! Real package managers, subscribed with the very lines that `repo` prints.
 
+use crate::common::elf::Elf;
 use crate::common::host::Host;
 use crate::common::{project, real_binaries};
 use crate::publisher::Publisher;
@@ -21,7 +22,7 @@ const APT: Client = Client {
     forget: "apt-get clean; rm -rf /var/lib/apt/lists/*",
     refresh: "apt-get --error-on=any update",
     install: "apt-get install -y",
-    pins: "'kubelet=1.33.4-*' 'kubeadm=1.33.4-*'",
+    pins: "'kubelet=1.34.3-*' 'kubeadm=1.34.3-*'",
     upgrade: "apt-get upgrade -y",
     complaints: ["Hash Sum mismatch", "Hash Sum mismatch", "is not signed"],
 };
@@ -30,7 +31,7 @@ const DNF: Client = Client {
     forget: "rm -rf /var/cache/dnf; rpm -e --allmatches gpg-pubkey || true",
     refresh: "dnf -y --setopt=skip_if_unavailable=0 --refresh makecache",
     install: "dnf -y install",
-    pins: "kubelet-1.33.4 kubeadm-1.33.4",
+    pins: "kubelet-1.34.3 kubeadm-1.34.3",
     upgrade: "dnf -y upgrade",
     complaints: [
         "checksum doesn't match",
@@ -43,10 +44,10 @@ const ZYPPER: Client = Client {
     forget: "rm -rf /var/cache/zypp; rpm -e --allmatches gpg-pubkey || true; rpm --import /srv/repo/*/*/rpm/repodata/repomd.xml.key",
     refresh: "zypper --non-interactive refresh --force",
     install: "zypper --non-interactive install",
-    pins: "kubelet=1.33.4 kubeadm=1.33.4",
+    pins: "kubelet=1.34.3 kubeadm=1.34.3",
     upgrade: "zypper --non-interactive update",
     complaints: [
-        "Digest verification failed",
+        "verification failed",
         "Digest verification failed",
         "ignature",
     ],
@@ -111,67 +112,87 @@ impl Node<'_> {
             .run("test ! -e /usr/bin/kubelet; rm -r /srv/repo; mv /intact /srv/repo");
     }
 
-    #[track_caller]
-    fn has(&self, version: &str) {
-        let versions = self.host.run("kubelet --version; kubeadm version -o short");
-        assert_eq!(versions.matches(version).count(), 2, "{versions}");
+    fn refuses_all_tampering(&self) {
+        let [package, index, signature] = self.client.complaints;
+        let overwrite = |files: &str, offset: u32| {
+            let dd = format!(
+                "dd if=/dev/urandom of={{}} bs=1 seek={offset} count=8 conv=notrunc status=none"
+            );
+            format!("find . -type f '(' {files} ')' -exec {dd} ';'")
+        };
+        self.refuses(&overwrite("-name 'kubelet?1.34.3*'", 1_000_000), package);
+        self.refuses(
+            &overwrite(
+                "-path '*by-hash*' -o -name 'Packages*' -o -name '*.gz'",
+                100,
+            ),
+            index,
+        );
+        let top_indexes = "$(find . -name '*Release' -o -name repomd.xml)";
+        self.refuses(
+            &format!("sed -i 's/^Origin: /&x/; s/<revision>/&1/' {top_indexes}"),
+            signature,
+        );
+        self.host
+            .copy_in(self.publisher.path("key.pub"), "/wrong.pub");
+        self.refuses("cp /wrong.pub $(find . -name '*.key')", signature);
     }
 }
 
-/// Real binaries come in one patch release a minor, so one channel takes several minors.
+/// 1.34.3 is real. Stand-ins for later versions give the pin something to pass over, and the upgrade a goal.
 fn serves(host: &str, distro: &str, client: &Client, key: &str, signing: &str) {
     let publisher = Publisher::new();
     publisher.key("ours", &format!("{key} sign never"));
-    let build = |version: &str, flags: &str| {
-        let binaries = real_binaries(version);
-        let flags = format!("--distro {distro} --cni-version 1.3.0 --compression gzip:1 {flags}");
-        publisher
-            .kubesmith(&format!("build --binaries {} {flags}", binaries.display()))
-            .ok();
-    };
-    let publish = |folders: &str| {
-        let args =
-            format!("{folders} --out repo --channel stable --base-url {URL} --json {signing}");
-        publisher
-            .sh(&format!("kubesmith repo {args}"))
-            .exits(0)
-            .json()["repositories"][0]
-            .take()
-    };
-    build(
-        "1.33.4",
-        "--package kubelet,kubeadm,kubernetes-cni --out old",
+    for plugin in ["bridge", "loopback"] {
+        publisher.write(&format!("cni/{plugin}"), Elf::plain(plugin).bytes());
+    }
+    let real = real_binaries("1.34.3").join("bin");
+    let inputs = format!(
+        "--binaries {} --binaries cni --cni-version 1.3.0",
+        real.display()
     );
-    build("1.34.3", "--package kubelet,kubeadm --out new");
-    publisher.sh(&format!("kubesmith sign old {signing}")).ok();
-    let summary = publish("old new");
+    let packages = "--package kubelet,kubeadm,kubernetes-cni --compression gzip:1";
+    publisher
+        .kubesmith(&format!(
+            "build {inputs} {packages} --distro {distro} --out 1.34.3"
+        ))
+        .ok();
+    publisher
+        .sh(&format!("kubesmith sign 1.34.3 {signing}"))
+        .ok();
+    for version in ["1.34.4", "1.34.5"] {
+        publisher.build(version, &format!("--distro {distro} --out {version}"));
+    }
+    let publish = |folders: &str| {
+        let command =
+            format!("kubesmith repo {folders} --out repo --base-url {URL} --json {signing}");
+        publisher.sh(&command).exits(0).json()["repositories"][0]["subscription"].take()
+    };
+
+    let subscription = publish("1.34.3 1.34.4");
     let node = Node {
         host: Host::boot(host),
         client,
         publisher: &publisher,
     };
     node.upload();
-    node.subscribe(&summary["subscription"]);
-
-    let [package, index, signature] = client.complaints;
-    let overwrite =
-        "-exec dd if=/dev/urandom of={} bs=8 seek=20 count=1 conv=notrunc status=none ';'";
-    node.refuses(&format!("find . -name 'kubelet*' {overwrite}"), package);
-    node.refuses(&format!("find . -type f '(' -path '*by-hash*' -o -name 'Packages*' -o -name '*.gz' ')' {overwrite}"), index);
-    node.refuses("sed -i 's/^Origin: ./Origin: x/; s/<revision>/&1/' $(find . -name '*Release' -o -name repomd.xml)", signature);
-    node.host.copy_in(publisher.path("key.pub"), "/wrong.pub");
-    node.refuses("cp /wrong.pub $(find . -name '*.key')", signature);
-
+    node.subscribe(&subscription);
+    node.refuses_all_tampering();
     node.host.run(&node.install_afresh());
-    node.has("v1.33.4");
-    publisher.kubesmith(&format!("build --binaries {} --distro {distro} --package kubelet --revision 2 --compression gzip:1 --out newer", real_binaries("1.34.3").display())).ok();
-    publish("newer");
+    let versions = node.host.run("kubelet --version; kubeadm version -o short");
+    assert_eq!(versions.matches("v1.34.3").count(), 2, "{versions}");
+
+    publish("1.34.5");
     node.upload();
     node.host
         .run(&format!("{}; {}", client.refresh, client.upgrade));
-    node.has("v1.34.3");
-    let installed = node.host.run("rpm -q kubelet || dpkg-query -W kubelet");
-    assert!(installed.contains("1.34.3-2."), "{installed}");
+    node.host.run("grep -q v1.34.5 /usr/bin/kubelet");
+    // Indexes are fetched by their digests, so an upload in progress cannot mix them.
+    let requests = node.host.run("cat /var/log/requests");
+    assert!(
+        requests.contains("/by-hash/") || requests.contains("-primary.xml.gz"),
+        "{requests}"
+    );
 }
 
 const BY_FILE: &str = "--key ours.asc";

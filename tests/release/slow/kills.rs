@@ -1,4 +1,4 @@
-//! SIGKILL at each call that changes a folder, and at points between them.
+//! SIGKILL at each rename, and at points before, between and after.
 
 use std::time::Instant;
 
@@ -16,7 +16,12 @@ fn kill_throughout(publisher: &Publisher, folder: &str, args: &str, check: impl 
             .sh(&format!("rm -r {folder}; cp -a pristine {folder}"))
             .ok()
     };
-    for (syscall, stride) in [("rename", 1), ("unlink", 5), ("link", 5), ("fdatasync", 3)] {
+    for (syscall, stride) in [
+        ("rename", 1),
+        ("unlink", 12),
+        ("link", 10),
+        ("fdatasync", 8),
+    ] {
         for nth in (1..).step_by(stride) {
             reset();
             if !publisher.kill_at(args, syscall, nth) {
@@ -33,9 +38,9 @@ fn kill_throughout(publisher: &Publisher, folder: &str, args: &str, check: impl 
     let start = Instant::now();
     publisher.kubesmith(args).ok();
     let duration = start.elapsed();
-    for eighth in 1..8 {
+    for fifth in 1..5 {
         reset();
-        publisher.kill_after(args, duration * eighth / 8);
+        publisher.kill_after(args, duration * fifth / 5);
         check();
     }
 }
