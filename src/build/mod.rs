@@ -20,12 +20,14 @@ use crate::output::{OutputDir, Staged};
 use crate::plan::{Plan, Target};
 use crate::{deb, render, rpm, sbom, ui};
 
+const THREAD_LIMIT: usize = 256;
+
 /// Adds the plan's packages to `out`, and returns them as the manifest now lists them.
 /// With no `jobs`, it uses every core.
 pub fn write(plan: &Plan, out: &OutputDir, jobs: Option<NonZeroUsize>) -> Result<Vec<Artifact>> {
     let earlier = Manifest::in_folder(out.root())?;
     let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs.map_or(0, NonZeroUsize::get))
+        .num_threads(jobs.map_or(0, |jobs| jobs.get().min(THREAD_LIMIT)))
         .build();
     let staged = pool
         .map_err(Error::machine)?

@@ -74,6 +74,8 @@ enum Outcome {
 
 /// Runs one command line, the program's name first, and returns its exit code.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
+    // Past `ulimit -f`, a write then fails as on a full disk, instead of killing us without a word.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default());
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
         Err(usage) => {

@@ -106,6 +106,15 @@ fn a_full_disk_is_exit_3_and_changes_nothing() {
 }
 
 #[test]
+fn a_limit_on_file_size_is_like_a_full_disk() {
+    let (sandbox, before) = built_once();
+    sandbox
+        .sh(&format!("ulimit -f 20; kubesmith {BUILD}"))
+        .says(3, &["File too large"]);
+    assert!(sandbox.files("dist") == before);
+}
+
+#[test]
 fn a_read_only_folder_is_exit_3_and_changes_nothing() {
     for folder in ["dist", "dist/el9"] {
         let (sandbox, before) = built_once();

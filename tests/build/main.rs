@@ -7,6 +7,7 @@ mod common;
 mod abuse;
 mod commands;
 mod config_errors;
+mod docs;
 mod examples;
 mod formats;
 mod hosts;
