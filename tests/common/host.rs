@@ -26,8 +26,10 @@ impl Host {
             id: id.trim().to_owned(),
             install: match name.split('+').next() {
                 Some("dnf") => "dnf install -y",
-                Some("zypper") => "zypper --non-interactive install --allow-unsigned-rpm",
-                _ => "DEBIAN_FRONTEND=noninteractive apt-get install -y",
+                Some("zypper") => {
+                    "zypper --non-interactive install --allow-unsigned-rpm --oldpackage"
+                }
+                _ => "DEBIAN_FRONTEND=noninteractive apt-get install -y --allow-downgrades",
             },
         };
         host.wait_for_boot();

@@ -1,0 +1,11 @@
+//! `kubesmith verify`, on real engines and booted hosts.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod contract;
+mod machine;
+mod reports;
+mod selection;
+mod slow;
+mod support;

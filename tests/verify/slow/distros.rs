@@ -1,0 +1,43 @@
+//! Packages of the real binaries, on every host that can be bootstrapped.
+
+use crate::common::{KUBESMITH, project, real_binaries, run};
+use crate::support::{Bench, assert_all_pass};
+
+/// Through scripts/verify, as `make verify` goes.
+fn real_packages_pass_on(distro: &str) {
+    let bench = Bench::empty();
+    let binaries = real_binaries("1.34.3");
+    let flags = format!("--cni-version 1.3.0 --compression gzip:1 --distro {distro}");
+    bench
+        .kubesmith(&format!("build --binaries {} {flags}", binaries.display()))
+        .ok();
+    let mut script = bench.command(project("scripts/verify"));
+    assert_all_pass(run(script
+        .args([KUBESMITH, "dist", "--json", "--strict"])
+        .env("HOSTS", "bootstrap")));
+}
+
+#[test]
+fn debian_11() {
+    real_packages_pass_on("debian11");
+}
+
+#[test]
+fn debian_12() {
+    real_packages_pass_on("debian12");
+}
+
+#[test]
+fn debian_13() {
+    real_packages_pass_on("debian13");
+}
+
+#[test]
+fn the_dnf_stand_in() {
+    real_packages_pass_on("el9");
+}
+
+#[test]
+fn the_zypper_stand_in() {
+    real_packages_pass_on("suse15");
+}

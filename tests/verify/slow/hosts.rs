@@ -1,0 +1,141 @@
+//! Hosts that are built from a distro's image, left out, or watched from a terminal.
+
+use std::process::Command;
+
+use crate::common::elf::Elf;
+use crate::common::{KUBESMITH, host, run};
+use crate::support::{Bench, finish, on, podman, start};
+
+/// Images to remove when the test ends.
+struct Images(Vec<String>);
+
+impl Drop for Images {
+    fn drop(&mut self) {
+        for image in self.0.iter().rev() {
+            let _ = run(Command::new("podman").args(["rmi", image]));
+        }
+    }
+}
+
+/// Like Debian's own image: no systemd, no services started, no documentation.
+fn bare_debian(name: &str) -> Images {
+    let script = "dpkg --purge --force-all systemd systemd-sysv conntrack >/dev/null 2>&1
+                  printf '#!/bin/sh\\nexit 101\\n' >/usr/sbin/policy-rc.d
+                  echo 'path-exclude /usr/share/doc/*' >/etc/dpkg/dpkg.cfg.d/docker";
+    let flags = "--runtime runc run --pull=never --network none --ulimit nofile=1024:1024 --ulimit nproc=4096:4096";
+    let mut create = Command::new("podman");
+    let created = run(create.args(flags.split(' ')).args([
+        "--name",
+        name,
+        &host::image("debian12"),
+        "sh",
+        "-ec",
+        script,
+    ]));
+    podman(&format!("commit {name} localhost/{name}"));
+    podman(&format!("rm {name}"));
+    let images = Images(vec![format!("localhost/{name}")]);
+    created.ok();
+    images
+}
+
+#[test]
+fn a_host_is_pulled_and_built_once_with_the_distros_dependencies() {
+    let name = format!("kubesmith-test-{}", std::process::id());
+    let mut images = bare_debian(&name);
+    let remote = format!("localhost/{name}-remote");
+    let config = format!(
+        "[distro.own]\ninherits = 'debian12'\nimage = '{remote}'\n[package.kubelet]\ndepends = ['conntrack', 'no-such-package']"
+    );
+    let bench = Bench::configured("own", &config);
+    let verify = |args: &str| {
+        let mut command =
+            bench.online(&format!("--engine podman --scenario install --json {args}"));
+        bench.mock_podman(
+            &mut command,
+            &format!(r#"[ "$1" != pull ] || exec $real tag localhost/{name} {remote}"#),
+        );
+        finish(start(&mut command))
+    };
+    let calls = |verb: &str| {
+        bench
+            .read("podman.log")
+            .lines()
+            .filter(|line| line.trim_start_matches("--runtime runc ").starts_with(verb))
+            .count()
+    };
+
+    verify("--offline").says(3, &["--offline forbids a pull"]);
+    verify(&format!("--offline --image own=localhost/{name}"))
+        .says(3, &["--offline forbids a download"]);
+    assert_eq!((calls("pull "), calls("commit ")), (0, 0));
+
+    images.0.push(remote.clone());
+    let report = verify("").exits(1).json();
+    let built = report["targets"][0]["hosts"][0]["image"].as_str().unwrap();
+    images.0.push(built.to_owned());
+    let seen = report["targets"][0]["scenarios"][0]["failure"]["seen"]
+        .as_str()
+        .unwrap();
+    assert!(
+        seen.contains("no-such-package") && !seen.contains("conntrack"),
+        "{seen}"
+    );
+
+    assert_eq!(
+        verify("--offline").exits(1).json()["targets"][0]["hosts"][0]["image"],
+        built
+    );
+    assert_eq!((calls("pull "), calls("commit ")), (1, 1));
+
+    let stock = Bench::new("debian12");
+    stock
+        .verify(&format!(
+            "--image debian12={built} --scenario install,env-file"
+        ))
+        .says(0, &["2 passed"]);
+}
+
+#[test]
+fn what_is_left_out_is_listed_and_fails_only_when_strict_or_named() {
+    let bench = Bench::new("debian12");
+    bench.write(
+        "foreign/kubectl",
+        Elf::kubernetes("kubectl", "v1.34.3").arch("s390x").bytes(),
+    );
+    bench
+        .kubesmith("build --binaries foreign --distro debian12")
+        .ok();
+    let args = format!("{} --scenario enabled", on("debian12"));
+    bench
+        .verify(&args)
+        .says(0, &["debian12/s390x: no host", "1 passed, 1 left out"]);
+    bench
+        .verify(&format!("{args} --strict"))
+        .says(3, &["--strict"]);
+    bench
+        .verify(&format!("{args} --arch s390x"))
+        .says(3, &["no host for debian12", "not an image for s390x"]);
+}
+
+#[test]
+fn the_grid_fills_in_on_a_terminal() {
+    let bench = Bench::new("debian12");
+    let verify = format!(
+        "{KUBESMITH} verify --offline --engine podman {} --scenario install,enabled --jobs 1",
+        on("debian12")
+    );
+    let screen = bench
+        .sh(&format!(
+            "TERM=xterm NO_COLOR=1 script --quiet --return --command '{verify}' /dev/null"
+        ))
+        .ok();
+    let position = |text: &str| {
+        screen
+            .find(text)
+            .unwrap_or_else(|| panic!("no {text:?} in {screen:?}"))
+    };
+    assert!(position("install  running") < position("install  pass"));
+    assert!(position("install  pass") < position("enabled  running"));
+    assert!(!screen.contains("\x1b[32m"));
+}

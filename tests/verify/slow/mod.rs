@@ -1,0 +1,6 @@
+mod broken;
+mod distros;
+mod docker;
+mod hosts;
+mod migration;
+mod settings;
