@@ -1,15 +1,19 @@
+use std::collections::BTreeMap;
+use std::iter::zip;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use indicatif::DecimalBytes;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::Outcome;
 use super::inputs::InputArgs;
 use crate::config::{Config, Overrides, Settings};
 use crate::error::{Error, Result};
 use crate::input::{Gathered, Gathering};
-use crate::model::{Compression, EARLIEST_TIMESTAMP, Revision};
+use crate::model::{
+    Arch, Compression, DistroId, EARLIEST_TIMESTAMP, Format, PackageName, Revision,
+};
 use crate::output::OutputDir;
 use crate::plan::Plan;
 use crate::{build, ui};
@@ -68,102 +72,134 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
     let out = (!args.dry_run)
         .then(|| OutputDir::open(folder))
         .transpose()?;
-    let scratch = tempfile::tempdir_in(
-        out.as_ref()
-            .map_or(std::env::temp_dir(), |out| out.scratch().to_owned()),
-    )?;
+    let scratch = match &out {
+        Some(out) => tempfile::tempdir_in(out.scratch())?,
+        None => tempfile::tempdir()?,
+    };
     let Gathered { sources, left_out } =
         Gathering::start(wanted, &settings, scratch.path())?.finish()?;
     let plan = Plan::new(settings, sources)?;
     plan.lint()?;
-    let warnings = plan.warnings();
-    warnings.iter().for_each(ui::warn);
+    let mut report = Report::new(&plan, left_out, args.dry_run)?;
+    report.warnings.iter().for_each(ui::warn);
 
-    let artifacts: Vec<Value> = match (&out, &args.stage) {
-        (None, _) => listing(&plan)?,
-        (Some(out), None) => build::write(&plan, out, args.jobs)?
-            .iter()
-            .map(|it| json!(it))
-            .collect(),
-        (Some(out), Some(_)) => {
-            let mut listing = listing(&plan)?;
-            for (artifact, folder) in listing.iter_mut().zip(build::stage(&plan, out)?) {
-                artifact["path"] = json!(folder);
+    let (done, next) = match (&out, &args.stage) {
+        (None, _) => ("Would write", "run it again without --dry-run".to_owned()),
+        (Some(out), None) => {
+            for (listed, written) in
+                zip(&mut report.artifacts, build::write(&plan, out, args.jobs)?)
+            {
+                (listed.size, listed.sha256) = (Some(written.size), Some(written.sha256));
             }
-            listing
+            (
+                "Built",
+                format!(
+                    "kubesmith verify {}",
+                    ui::shell_word(&folder.to_string_lossy())
+                ),
+            )
+        }
+        (Some(out), Some(_)) => {
+            for (listed, staged) in zip(&mut report.artifacts, build::stage(&plan, out)?) {
+                listed.path = staged;
+            }
+            (
+                "Staged",
+                "package each root/ with the scripts/ beside it".to_owned(),
+            )
         }
     };
     if args.json {
-        let report = json!({ "dry-run": args.dry_run, "artifacts": artifacts, "left-out": left_out, "warnings": warnings });
-        return ui::print_json(&report).map(|()| Outcome::Done);
-    }
-
-    ui::print(ui::printable(&table(&artifacts, folder)))?;
-    let arch_count = plan.targets.len() / plan.settings.distros.len().max(1);
-    let left_out = left_out
-        .iter()
-        .map(|(package, arches)| match arches.len() == arch_count {
-            true => package.to_string(),
-            false => format!(
-                "{package} for {}",
-                arches
-                    .iter()
-                    .map(|it| it.name())
-                    .collect::<Vec<_>>()
-                    .join(" and ")
-            ),
-        });
-    let left_out = left_out.collect::<Vec<_>>().join(", ");
-    let (count, shown) = (
-        ui::count(artifacts.len(), "package"),
-        folder.display().to_string(),
-    );
-    let (done, next) = match (args.dry_run, args.stage.is_some()) {
-        (true, _) => ("Would write", "run it again without --dry-run".to_owned()),
-        (_, true) => (
-            "Staged",
-            "package each root/ with the scripts/ beside it".to_owned(),
-        ),
-        _ => (
-            "Built",
-            format!("kubesmith verify {}", ui::shell_word(&shown)),
-        ),
-    };
-    let left_out = if left_out.is_empty() {
-        left_out
+        ui::print_json(&report)?;
     } else {
-        format!("Left out, for want of binaries: {left_out}.\n")
-    };
-    ui::print(ui::printable(&format!(
-        "\n{done} {count} in {shown}.\n{left_out}Next: {next}"
-    )))?;
+        ui::print(ui::printable(&format!(
+            "{}Next: {next}",
+            report.summary(done, folder)
+        )))?;
+    }
     Ok(Outcome::Done)
 }
 
-/// What is known of each artifact before it is written.
-fn listing(plan: &Plan) -> Result<Vec<Value>> {
-    let artifacts = plan.packages().map(|(target, package)| {
-        Ok(json!({
-            "path": target.path_of(package)?,
-            "package": package.name,
-            "distro": target.distro.id,
-            "format": package.format,
-            "arch": target.arch,
-            "version": package.version.to_string(),
-        }))
-    });
-    artifacts.collect()
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+struct Report {
+    dry_run: bool,
+    artifacts: Vec<Listed>,
+    left_out: BTreeMap<PackageName, Vec<Arch>>,
+    warnings: Vec<String>,
 }
 
-fn table(artifacts: &[Value], folder: &Path) -> String {
-    let row = |artifact: &Value| {
-        let path = folder.join(artifact["path"].as_str().unwrap_or_default());
-        let size = artifact["size"]
-            .as_u64()
-            .map(|size| DecimalBytes(size).to_string());
-        vec![path.display().to_string(), size.unwrap_or_default()]
-    };
-    ui::table(&artifacts.iter().map(row).collect::<Vec<_>>())
+/// An artifact as the manifest has it, but perhaps not yet written.
+#[derive(Serialize)]
+struct Listed {
+    path: PathBuf,
+    package: String,
+    distro: DistroId,
+    format: Format,
+    arch: Arch,
+    version: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sha256: Option<String>,
+}
+
+impl Report {
+    fn new(plan: &Plan, left_out: BTreeMap<PackageName, Vec<Arch>>, dry_run: bool) -> Result<Self> {
+        let artifacts = plan.packages().map(|(target, package)| {
+            Ok(Listed {
+                path: target.path_of(package)?.as_ref().to_owned(),
+                package: package.name.clone(),
+                distro: target.distro.id.clone(),
+                format: package.format,
+                arch: target.arch,
+                version: package.version.to_string(),
+                size: None,
+                sha256: None,
+            })
+        });
+        Ok(Self {
+            dry_run,
+            artifacts: artifacts.collect::<Result<_>>()?,
+            left_out,
+            warnings: plan.warnings(),
+        })
+    }
+
+    fn summary(&self, done: &str, folder: &Path) -> String {
+        let row = |it: &Listed| {
+            let size = it.size.map(|size| DecimalBytes(size).to_string());
+            vec![
+                folder.join(&it.path).display().to_string(),
+                size.unwrap_or_default(),
+            ]
+        };
+        let table = ui::table(&self.artifacts.iter().map(row).collect::<Vec<_>>());
+        let count = ui::count(self.artifacts.len(), "package");
+        let mut summary = format!("{table}\n\n{done} {count} in {}.\n", folder.display());
+        let left_out: Vec<String> = self
+            .left_out
+            .iter()
+            .map(|(package, arches)| self.gap(package, arches))
+            .collect();
+        if !left_out.is_empty() {
+            summary += &format!("Left out, for want of binaries: {}.\n", left_out.join(", "));
+        }
+        summary
+    }
+
+    /// Names the architectures only where some other one has the package.
+    fn gap(&self, package: &str, arches: &[Arch]) -> String {
+        if self
+            .artifacts
+            .iter()
+            .all(|artifact| arches.contains(&artifact.arch))
+        {
+            return package.to_owned();
+        }
+        let arches: Vec<&str> = arches.iter().map(|arch| arch.name()).collect();
+        format!("{package} for {}", arches.join(" and "))
+    }
 }
 
 fn source_date_epoch() -> Result<Option<u32>> {

@@ -83,7 +83,8 @@ impl Inputs {
             if given.is_elf() { "is" } else { "holds" },
             names.join(", ")
         );
-        let help = "give a binary, an upstream tarball, or a folder with binaries in it or under bin/, ARCH/, linux/ARCH/ or lib/cni/";
+        let help = "give a binary, an upstream tarball, or a folder with binaries in it \
+                    or under bin/, ARCH/, linux/ARCH/ or lib/cni/";
         Err(given.error(problem).help(help))
     }
 

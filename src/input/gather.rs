@@ -95,10 +95,7 @@ impl<'a> Gathering<'a> {
     }
 
     pub fn download_request(&self) -> download::Request {
-        let exact = |release| match self.wanted.versions.get(&release) {
-            Some(VersionRequest::Exact(version)) => Some(version.clone()),
-            _ => None,
-        };
+        let exact = |release| self.versions.exact_request(release).cloned();
         download::Request {
             packages: self.downloads.clone(),
             arches: self.arches.clone(),

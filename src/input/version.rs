@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use super::Candidate;
 use crate::config::{Recipe, Release};
 use crate::error::{Error, Result};
-use crate::model::{Blob, Version, VersionRequest};
+use crate::model::{Blob, Series, Version, VersionRequest};
 use crate::ui;
+
+type Binary<'a> = (&'a Candidate, &'a Blob);
 
 pub struct Versions {
     requested: BTreeMap<Release, VersionRequest>,
@@ -36,7 +38,7 @@ impl Versions {
 
     /// Records what a download resolved to, since some binaries do not say.
     pub fn resolve(&mut self, release: Release, version: Version) {
-        if !matches!(self.requested.get(&release), Some(VersionRequest::Exact(_))) {
+        if self.exact_request(release).is_none() {
             self.requested
                 .insert(release, VersionRequest::Exact(version));
         }
@@ -46,52 +48,71 @@ impl Versions {
         &mut self,
         package: &str,
         recipe: &Recipe,
-        binaries: &[(&Candidate, &Blob)],
+        binaries: &[Binary<'_>],
     ) -> Result<Version> {
-        let release = match (&recipe.version, recipe.version_from) {
-            (Some(version), release) => {
-                // The recipe may add a suffix, but not pass one release off as another.
-                let request = VersionRequest::Exact(version.clone());
-                for (candidate, blob) in binaries.iter().filter(|_| release.is_some()) {
-                    stamped(candidate, blob, Some(&request), "its `version`")?;
-                }
-                return Ok(version.clone());
+        if let Some(version) = &recipe.version {
+            // The recipe may add a suffix, but not pass one upstream release off as another.
+            let request = VersionRequest::Exact(version.clone());
+            for binary in binaries.iter().filter(|_| recipe.version_from.is_some()) {
+                stamped(binary, Some(&request), "its `version`")?;
             }
-            (None, release) => release.unwrap_or(Release::Kubernetes),
-        };
-        let (flag, request) = (release.flag(), self.requested.get(&release).cloned());
-        let mut found = None;
-        for (candidate, blob) in binaries {
-            if let Some(version) = stamped(candidate, blob, request.as_ref(), flag)? {
-                self.agree(release, version, &candidate.label)?;
-                found = found.or(Some(version.clone()));
-            }
+            return Ok(version.clone());
         }
-        let hint = binaries
-            .iter()
-            .find_map(|(candidate, _)| candidate.version_hint.clone());
+        let release = recipe.version_from.unwrap_or(Release::Kubernetes);
         let subject = binaries
             .first()
             .map_or(package, |(candidate, _)| &candidate.label);
-        match (request, found) {
-            (Some(VersionRequest::Exact(asked)), Some(_)) if asked != asked.release() => Ok(asked),
-            (_, Some(found)) => Ok(found),
-            (Some(VersionRequest::Exact(asked)), None) => {
+        let flag = release.flag();
+        match (
+            self.stated_by(binaries, release)?,
+            self.exact_request(release),
+        ) {
+            // A suffix on the flag is the packager's own.
+            (Some(_), Some(asked)) if *asked != asked.release() => Ok(asked.clone()),
+            (Some(stated), _) => Ok(stated),
+            (None, Some(asked)) => {
                 if release == Release::Kubernetes && !binaries.is_empty() {
                     ui::warn(format_args!(
                         "{subject} does not state its version, so {flag} {asked} went unchecked"
                     ));
                 }
-                Ok(asked)
+                Ok(asked.clone())
             }
-            _ => {
-                let fallback = match self.seen.get(&release) {
-                    Some((version, _)) if binaries.is_empty() => Some(version.release()),
-                    _ => hint.filter(|_| release != Release::Kubernetes),
-                };
-                let unknown = || Error::input(format!("cannot tell the version of {subject}"));
-                fallback.ok_or_else(|| unknown().help(format!("give it in full with {flag} X.Y.Z")))
+            (None, None) => self.inferred(binaries, release).ok_or_else(|| {
+                let help = format!("give it in full with {flag} X.Y.Z");
+                Error::input(format!("cannot tell the version of {subject}")).help(help)
+            }),
+        }
+    }
+
+    pub fn exact_request(&self, release: Release) -> Option<&Version> {
+        match self.requested.get(&release)? {
+            VersionRequest::Exact(version) => Some(version),
+            VersionRequest::Minor(_) => None,
+        }
+    }
+
+    /// The version in the binaries, once it agrees with the flag and with all binaries before them.
+    fn stated_by(&mut self, binaries: &[Binary<'_>], release: Release) -> Result<Option<Version>> {
+        let mut stated = None;
+        for binary @ (candidate, _) in binaries {
+            if let Some(version) = stamped(binary, self.requested.get(&release), release.flag())? {
+                self.agree(release, version, &candidate.label)?;
+                stated.get_or_insert_with(|| version.clone());
             }
+        }
+        Ok(stated)
+    }
+
+    /// A package with no binaries follows the others; crictl and the plugins follow their tarball's name.
+    fn inferred(&self, binaries: &[Binary<'_>], release: Release) -> Option<Version> {
+        match (binaries.first(), release) {
+            (None, _) => self
+                .seen
+                .get(&release)
+                .map(|(version, _)| version.release()),
+            (Some(_), Release::Kubernetes) => None,
+            (Some((candidate, _)), _) => candidate.version_hint.clone(),
         }
     }
 
@@ -111,27 +132,29 @@ impl Versions {
 
 /// The version in a binary, if it is clear which one that is and the request allows it.
 fn stamped<'a>(
-    candidate: &Candidate,
-    blob: &'a Blob,
+    (candidate, blob): &Binary<'a>,
     request: Option<&VersionRequest>,
     asker: &str,
 ) -> Result<Option<&'a Version>> {
-    // v0.0.0 is the placeholder of a build that was not stamped.
+    const PLACEHOLDER: Series = Series(0, 0);
     let versions: Vec<&Version> = blob
         .facts
         .versions
         .iter()
-        .filter(|it| it.series != crate::model::Series(0, 0))
+        .filter(|it| it.series != PLACEHOLDER)
         .collect();
     match (versions.as_slice(), request) {
         ([only], None) => Ok(Some(only)),
         ([first, ..], Some(request)) => {
-            match versions.iter().find(|version| request.accepts(version)) {
-                Some(version) => Ok(Some(version)),
-                None => Err(candidate
-                    .error(format_args!("is version {first}, but {asker} is {request}"))
-                    .about(request.to_string())),
-            }
+            let accepted = versions
+                .iter()
+                .copied()
+                .find(|version| request.accepts(version));
+            let mismatch =
+                candidate.error(format_args!("is version {first}, but {asker} is {request}"));
+            accepted
+                .map(Some)
+                .ok_or(mismatch.about(request.to_string()))
         }
         _ => Ok(None),
     }

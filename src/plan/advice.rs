@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Plan;
-use crate::model::{RelationKind, Series};
+use crate::input::Source;
+use crate::model::{Distro, RelationKind, Series};
 
 /// Where the SELinux policy gives kubelet its label.
 const LABELLED_FOLDERS: [&str; 4] = ["/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"];
@@ -14,50 +15,10 @@ const CGROUP_V2_ONLY: Series = Series(1, 35);
 impl Plan {
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::from_iter(self.missing_dependencies());
-        let settings = &self.settings;
-        let source = |name: &str| self.sources.iter().find(|source| &*source.package == name);
-        let distros = |keep: fn(&crate::model::Distro) -> bool| {
-            let ids: Vec<&str> = settings
-                .distros
-                .iter()
-                .filter(|it| keep(it))
-                .map(|it| &*it.id)
-                .collect();
-            (!ids.is_empty()).then(|| ids.join(", "))
-        };
-        let Some(kubelet) = source("kubelet") else {
-            return warnings;
-        };
-        let changed = [
-            (
-                !settings.kubelet.words().is_empty(),
-                "the [kubelet] arguments",
-            ),
-            (settings.bin_dir != "/usr/bin", "bin-dir"),
-        ];
-        let changed: Vec<&str> = changed
-            .into_iter()
-            .filter_map(|(is_set, name)| is_set.then_some(name))
-            .collect();
-        if source("kubeadm").is_none() && !changed.is_empty() {
-            let changed = changed.join(" and ");
-            warnings.push(format!("kubeadm is not built, and the drop-in of upstream's kubeadm package would discard {changed}"));
-        }
-        if let Some(distros) = distros(|it| it.selinux)
-            .filter(|_| !LABELLED_FOLDERS.contains(&settings.bin_dir.as_str()))
-        {
-            warnings.push(format!(
-                "SELinux does not label kubelet in {}, so it may be denied on {distros}",
-                settings.bin_dir
-            ));
-        }
-        if let Some(distros) =
-            distros(|it| it.cgroup_v1).filter(|_| kubelet.version.series >= CGROUP_V2_ONLY)
-        {
-            warnings.push(format!(
-                "kubelet {} by default refuses cgroup v1, the default on {distros}",
-                kubelet.version.series
-            ));
+        if let Some(kubelet) = self.source("kubelet") {
+            warnings.extend(self.discarded_settings());
+            warnings.extend(self.unlabelled_folder());
+            warnings.extend(self.refused_cgroups(kubelet.version.series));
         }
         warnings
     }
@@ -66,21 +27,64 @@ impl Plan {
     fn missing_dependencies(&self) -> BTreeSet<String> {
         let mut warnings = BTreeSet::new();
         for (target, package) in self.packages() {
-            let is_built = |name: &str| {
-                self.sources
-                    .iter()
-                    .any(|it| it.arch == target.arch && &*it.package == name)
-            };
-            let needs = package.relations(RelationKind::Depends);
-            for need in needs.filter(|it| {
-                self.settings.packages.contains_key(it.name.as_str()) && !is_built(&it.name)
-            }) {
-                warnings.insert(format!(
-                    "{} depends on {}, which is not built; nodes must get it elsewhere",
-                    package.name, need.name
-                ));
+            for need in package
+                .relations(RelationKind::Depends)
+                .map(|it| it.name.as_str())
+            {
+                let is_built =
+                    |source: &Source| source.arch == target.arch && &*source.package == need;
+                if self.settings.packages.contains_key(need) && !self.sources.iter().any(is_built) {
+                    let name = &package.name;
+                    warnings.insert(format!(
+                        "{name} depends on {need}, which is not built; nodes must get it elsewhere"
+                    ));
+                }
             }
         }
         warnings
+    }
+
+    fn discarded_settings(&self) -> Option<String> {
+        let has_arguments = !self.settings.kubelet.words().is_empty();
+        let lost = match (has_arguments, self.settings.bin_dir != "/usr/bin") {
+            (true, true) => "the [kubelet] arguments and bin-dir",
+            (true, false) => "the [kubelet] arguments",
+            (false, true) => "bin-dir",
+            (false, false) => return None,
+        };
+        let warning = format!(
+            "kubeadm is not built, and the drop-in of upstream's kubeadm would discard {lost}"
+        );
+        self.source("kubeadm").is_none().then_some(warning)
+    }
+
+    fn unlabelled_folder(&self) -> Option<String> {
+        let (folder, distros) = (
+            self.settings.bin_dir.as_str(),
+            self.distros(|it| it.selinux)?,
+        );
+        let warning =
+            format!("SELinux does not label kubelet in {folder}, so it may be denied on {distros}");
+        (!LABELLED_FOLDERS.contains(&folder)).then_some(warning)
+    }
+
+    fn refused_cgroups(&self, minor: Series) -> Option<String> {
+        let distros = self.distros(|it| it.cgroup_v1)?;
+        let warning =
+            format!("kubelet {minor} by default refuses cgroup v1, the default on {distros}");
+        (minor >= CGROUP_V2_ONLY).then_some(warning)
+    }
+
+    fn source(&self, package: &str) -> Option<&Source> {
+        self.sources
+            .iter()
+            .find(|source| &*source.package == package)
+    }
+
+    /// The ids of those in the build that `matches`, if any.
+    fn distros(&self, matches: fn(&Distro) -> bool) -> Option<String> {
+        let matching = self.settings.distros.iter().filter(|it| matches(it));
+        let ids: Vec<&str> = matching.map(|it| &*it.id).collect();
+        (!ids.is_empty()).then(|| ids.join(", "))
     }
 }
