@@ -1,6 +1,7 @@
 //! Which packages would be installed side by side, and the files that they would leave.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
 
 use super::{KUBELET, Subject};
 use crate::error::{Error, Result};
@@ -110,15 +111,14 @@ impl<'a> Installed<'a> {
         self.entries.get(path).map(|&(_, index)| index)
     }
 
-    /// The paths under a folder, from there on.
-    fn below(&self, folder: &str) -> impl Iterator<Item = &'a str> {
+    /// The first path inside `folder` that does not sort before `folder/from`, without the folder.
+    fn first_in(&self, folder: &str, from: &str) -> Option<&'a str> {
         let prefix = format!("{}/", folder.trim_end_matches('/'));
-        let range = (
-            std::ops::Bound::Included(prefix.as_str()),
-            std::ops::Bound::Unbounded,
-        );
-        let paths = self.entries.range::<str, _>(range);
-        paths.map_while(move |(path, _)| path.strip_prefix(&prefix))
+        let start = format!("{prefix}{from}");
+        let mut later = self
+            .entries
+            .range::<str, _>((Bound::Included(&*start), Bound::Unbounded));
+        later.next()?.0.strip_prefix(&prefix)
     }
 }
 
@@ -126,7 +126,7 @@ impl Source for Installed<'_> {
     fn node(&self, path: &str) -> Result<Option<Node>> {
         let Some((entry, _)) = self.entries.get(path) else {
             // An rpm does not list the folders that it does not own.
-            return Ok(self.below(path).next().map(|_| Node::Folder));
+            return Ok(self.first_in(path, "").map(|_| Node::Folder));
         };
         Ok(match &entry.kind {
             EntryKind::Directory => Some(Node::Folder),
@@ -140,11 +140,16 @@ impl Source for Installed<'_> {
     }
 
     fn names(&self, folder: &str) -> Result<Vec<String>> {
-        let names: BTreeSet<&str> = self
-            .below(folder)
-            .filter_map(|rest| rest.split('/').next())
-            .collect();
-        Ok(names.into_iter().map(str::to_owned).collect())
+        let (mut names, mut from) = (BTreeSet::new(), String::new());
+        while let Some(rest) = self.first_in(folder, &from) {
+            // `0` follows `/`, so this steps over a whole subfolder, however much it holds.
+            let (name, successor) = rest
+                .split_once('/')
+                .map_or((rest, '\0'), |(name, _)| (name, '0'));
+            names.insert(name.to_owned());
+            from = format!("{name}{successor}");
+        }
+        Ok(Vec::from_iter(names))
     }
 
     fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>> {

@@ -141,8 +141,8 @@ fn judge_together(set: &[&Subject]) -> Result<Vec<Finding>> {
     tree.finish().map(|()| findings)
 }
 
-/// Judges a package with no settings behind it, for the fuzz targets and the tests of their finds.
-#[cfg(any(test, feature = "fuzzing"))]
+/// Judges a package with no settings behind it, for the fuzz targets.
+#[cfg(feature = "fuzzing")]
 pub fn package(package: &Package) -> Result<Report> {
     let subject = Subject {
         package,

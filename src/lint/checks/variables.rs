@@ -39,9 +39,8 @@ pub fn extra_args_missing(case: &Case) -> Option<Hit> {
     if assigned.is_empty() && has_own_variables {
         return None;
     }
-    let unread = assigned
-        .iter()
-        .find(|it| first_lost(it, &case.passed()).is_some());
+    let passed = case.passed();
+    let unread = assigned.iter().find(|it| first_lost(it, &passed).is_some());
     let result = unread.map_or(kubeadm_hint(case).to_owned(), |it| {
         format!(", so the flags at {} are never read", it.origin)
     });
