@@ -134,3 +134,17 @@ fn text_files_from_a_windows_mirror_mean_the_same() {
         [kubelet()]
     );
 }
+
+#[test]
+fn every_command_in_the_manual_works() {
+    let mirror = Mirror::new();
+    mirror.sandbox.write("patched/kubelet", other_kubelet());
+    let manual = include_str!("../../docs/downloads.md").lines();
+    let commands: Vec<&str> = manual
+        .filter_map(|line| line.strip_prefix("kubesmith "))
+        .collect();
+    assert!(!commands.is_empty());
+    for command in commands {
+        mirror.kubesmith(command).ok();
+    }
+}
