@@ -1,12 +1,232 @@
-//! A real cluster from the packages.
+//! The `cluster` scenario: two hosts become a real cluster through kubeadm, and are taken apart again.
+
+mod archives;
+mod candidate;
+mod images;
+mod kubectl;
+mod member;
+mod network;
+mod pairs;
+mod release;
+mod steps;
+mod upgrade;
 
 use std::path::Path;
+use std::time::{Duration, Instant};
 
+use minijinja::{Environment, UndefinedBehavior, Value};
+
+pub use images::Images;
+
+use super::interrupt;
 use super::lab::Lab;
+use super::outcome::{Check, Remedy, Status, Stop, Verdict};
 use super::report::Column;
 use super::trial::Subject;
 use crate::error::{Error, Result};
+use crate::ui;
+use candidate::Candidate;
+use images::Loaded;
+use member::{Member, Role};
+use network::Network;
+use pairs::Pair;
 
-pub(super) fn run(_: &Lab, _: &[Subject], _: Option<&Path>) -> Result<Vec<Column>> {
-    Err(Error::input("this scenario is not built yet"))
+/// What a pass does not cover, or what it ran on.
+type Note = Option<String>;
+
+struct Step {
+    name: &'static str,
+    run: fn(&mut Cluster) -> Check<Note>,
+    /// For any fault that has no remedy of its own.
+    remedy: &'static str,
+}
+
+const STEPS: [Step; 7] = [
+    Step {
+        name: "cluster-init",
+        run: steps::init,
+        remedy: "Have kubeadm's drop-in pass its kubeconfig files, config.yaml and kubeadm-flags.env, and put the CNI plugins in /opt/cni/bin.",
+    },
+    Step {
+        name: "cluster-join",
+        run: steps::join,
+        remedy: "Let config.yaml alone start kubelet, with --bootstrap-kubeconfig: `kubeadm join` starts it before kubelet.conf exists.",
+    },
+    Step {
+        name: "cluster-node-ip",
+        run: steps::node_ip,
+        remedy: "Read this distro's environment file in kubeadm's drop-in, and end ExecStart with $KUBELET_EXTRA_ARGS.",
+    },
+    Step {
+        name: "cluster-labels",
+        run: steps::labels,
+        remedy: "Keep $KUBELET_PACKAGE_ARGS in the ExecStart of kubeadm's drop-in, with no later --register-with-taints.",
+    },
+    Step {
+        name: "cluster-reboot",
+        run: steps::reboot,
+        remedy: "Enable the unit on install, order it after containerd.service, and have it restart always.",
+    },
+    Step {
+        name: "cluster-upgrade",
+        run: upgrade::upgrade,
+        remedy: "An upgrade must replace the binaries and keep the environment file and the unit's enabled state.",
+    },
+    Step {
+        name: "cluster-reset",
+        run: steps::reset,
+        remedy: "Start kubelet only while config.yaml exists, and delete on purge whatever the scripts made.",
+    },
+];
+
+struct Cluster<'a> {
+    control_plane: Member<'a>,
+    worker: Member<'a>,
+    images: &'a Images,
+    /// The images that the cluster started with.
+    loaded: Loaded,
+    /// Last, since a network can only be removed after its hosts.
+    _network: Network<'a>,
+}
+
+/// Runs one cluster at a time, until every subject that can be a node has been one.
+pub fn run(lab: &Lab, subjects: &[Subject], image_folder: Option<&Path>) -> Result<Vec<Column>> {
+    let images = Images::new(image_folder, subjects.iter().map(|it| &it.target))?;
+    let (mut candidates, mut columns) = (Vec::new(), Vec::new());
+    for Subject { target, image, .. } in subjects {
+        match Candidate::new(lab, target) {
+            Ok(candidate) => candidates.push(candidate),
+            Err(cause) => {
+                let not_run = |step: Step| {
+                    Verdict::new(
+                        step.name,
+                        Err(Stop::NotRun(cause.to_string())),
+                        Duration::ZERO,
+                    )
+                };
+                let mut column =
+                    Column::new(target, vec![image.clone()], STEPS.map(not_run).into());
+                // The other scenarios may have a column of this name.
+                column.label += "+none";
+                columns.push(column);
+            }
+        }
+        interrupt::check()?;
+    }
+    for pair in pairs::pair_up(&candidates) {
+        columns.push(pair.column(run_steps(lab, &pair, &images)?));
+    }
+    Ok(columns)
+}
+
+/// Each step builds on the last, so those after a failure are not run.
+fn run_steps(lab: &Lab, pair: &Pair, images: &Images) -> Result<Vec<Verdict>> {
+    let mut verdicts = Vec::new();
+    let mut cluster = None;
+    let mut obstacle = None;
+    for step in &STEPS {
+        let started = Instant::now();
+        if obstacle.is_none() {
+            ui::note(format_args!("running {} on {}", step.name, pair.label()));
+        }
+        let check = match &obstacle {
+            Some(cause) => Err(Stop::NotRun(String::clone(cause))),
+            None => match &mut cluster {
+                Some(cluster) => step.run_on(cluster),
+                None => {
+                    Cluster::boot(lab, pair, images).and_then(|it| step.run_on(cluster.insert(it)))
+                }
+            },
+        };
+        interrupt::check()?;
+        let verdict = Verdict::new(step.name, check, started.elapsed());
+        obstacle = obstacle.or_else(|| match verdict.status {
+            Status::Passed | Status::NotApplicable => None,
+            Status::Failed => Some(format!("{} failed", step.name)),
+            Status::NotRun | Status::Error => Some(format!("{} could not run", step.name)),
+        });
+        verdicts.push(verdict);
+    }
+    Ok(verdicts)
+}
+
+impl Step {
+    fn run_on(&self, cluster: &mut Cluster) -> Check<Note> {
+        let mut check = (self.run)(cluster).remedy(self.remedy);
+        match &mut check {
+            Err(Stop::Fault(fault)) => fault.journal += &format!("\n{}", cluster.save_journals()),
+            Err(Stop::Machine(_)) if interrupt::check().is_ok() => {
+                ui::note(cluster.save_journals())
+            }
+            _ => {}
+        }
+        check
+    }
+}
+
+impl<'a> Cluster<'a> {
+    fn boot(lab: &'a Lab, pair: &Pair<'a>, images: &'a Images) -> Check<Self> {
+        let network = Network::create(lab)?;
+        let [control_plane_start, worker_start] = pair.starting_releases()?;
+        let control_plane = Member::boot(
+            lab,
+            &network,
+            Role::ControlPlane,
+            pair.control_plane,
+            control_plane_start,
+        )?;
+        let worker = Member::boot(lab, &network, Role::Worker, pair.worker, worker_start)?;
+        Ok(Self {
+            control_plane,
+            worker,
+            images,
+            loaded: Loaded::default(),
+            _network: network,
+        })
+    }
+
+    /// In the order in which kubeadm wants them upgraded.
+    fn members(&self) -> [&Member<'a>; 2] {
+        [&self.control_plane, &self.worker]
+    }
+
+    /// Says where they are.
+    fn save_journals(&self) -> String {
+        let save = || -> Result<_> {
+            let folder = tempfile::Builder::new()
+                .prefix("kubesmith-cluster-")
+                .tempdir()?;
+            // The engine may have lost one host, and the other's journal is then all that there is.
+            let [first, second] = self.members().map(|member| member.save_logs(folder.path()));
+            first.or(second)?;
+            Ok(folder.keep())
+        };
+        match save() {
+            Ok(folder) => format!(
+                "the hosts' journals and pod logs are in {}",
+                folder.display()
+            ),
+            Err(error) => format!("the hosts' journals could not be saved: {error}"),
+        }
+    }
+}
+
+/// The text of a file in templates/cluster/.
+macro_rules! template {
+    ($name:literal) => {
+        include_str!(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/templates/cluster/",
+            $name
+        ))
+    };
+}
+use template;
+
+fn render(template: &str, variables: Value) -> Result<String> {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment
+        .render_str(template, variables)
+        .map_err(Error::machine)
 }

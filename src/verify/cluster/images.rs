@@ -1,0 +1,146 @@
+//! Brings container images into hosts that can reach no registry.
+
+use std::path::Path;
+use std::time::Duration;
+
+use super::archives::{Archives, short_name};
+use super::member::{Member, Role};
+use super::pairs::previous_version;
+use super::release::{can_upgrade, tag};
+use crate::error::{Error, Result};
+use crate::ui;
+use crate::verify::engine::ENGINE_LIMIT;
+use crate::verify::lab::Lab;
+use crate::verify::target::Target;
+
+const TRANSFER_LIMIT: Duration = Duration::from_secs(1800);
+const CONTROL_PLANE: [&str; 3] = [
+    "kube-apiserver",
+    "kube-controller-manager",
+    "kube-scheduler",
+];
+/// Their versions are not Kubernetes' own, so a folder may hold others than kubeadm names.
+const COMPANIONS: [&str; 2] = ["etcd", "pause"];
+
+pub enum Images {
+    Folder(Archives),
+    /// Pulled by the engine, outside the hosts.
+    Registry,
+}
+
+/// The names under which the hosts have the companions.
+#[derive(Default)]
+pub struct Loaded {
+    pub etcd: String,
+    pub pause: String,
+    /// Those of the two that are not the ones that kubeadm names.
+    pub substitutes: Vec<String>,
+}
+
+impl Loaded {
+    pub fn has_other_etcd(&self) -> bool {
+        self.substitutes.contains(&self.etcd)
+    }
+}
+
+impl Images {
+    /// Refuses a folder that lacks an image for one of `targets`, while no time has been spent yet.
+    pub fn new<'a>(
+        folder: Option<&Path>,
+        targets: impl IntoIterator<Item = &'a Target>,
+    ) -> Result<Self> {
+        let Some(folder) = folder else {
+            return Ok(Self::Registry);
+        };
+        let archives = Archives::read(folder)?;
+        for target in targets {
+            let Some(version) = target.kubernetes_version() else {
+                continue;
+            };
+            let previous = previous_version(target).filter(|from| can_upgrade(from, &version));
+            for tag in previous.iter().chain([&version]).map(tag) {
+                CONTROL_PLANE
+                    .iter()
+                    .try_for_each(|name| archives.require(name, Some(&tag)))?;
+            }
+        }
+        COMPANIONS
+            .iter()
+            .try_for_each(|name| archives.require(name, None))?;
+        Ok(Self::Folder(archives))
+    }
+
+    /// Imports what the member needs of `listing`, which `kubeadm config images list` printed.
+    pub(super) fn load(&self, listing: &str, member: &Member) -> Result<Loaded> {
+        let import = |name| match listing.lines().find(|image| short_name(image) == name) {
+            Some(image) => self.import(image, member),
+            None => Err(Error::machine(format!("kubeadm names no image for {name}"))),
+        };
+        if member.role == Role::ControlPlane {
+            for name in CONTROL_PLANE {
+                import(name)?;
+            }
+        }
+        let (etcd, pause) = (import("etcd")?, import("pause")?);
+        let substitutes = [&etcd, &pause]
+            .into_iter()
+            .filter(|image| !listing.lines().any(|it| it == *image));
+        Ok(Loaded {
+            substitutes: substitutes.cloned().collect(),
+            etcd,
+            pause,
+        })
+    }
+
+    /// Returns the name of the image that the member got.
+    fn import(&self, image: &str, member: &Member) -> Result<String> {
+        let saved;
+        let (name, archive) = match self {
+            Self::Folder(archives) => {
+                archives.find(image, COMPANIONS.contains(&short_name(image)))?
+            }
+            Self::Registry => {
+                saved = save(member.lab, image)?;
+                (image, &*saved)
+            }
+        };
+        let input = fs_err::File::open(archive)?.into_file().into();
+        let command = "ctr --namespace k8s.io images import -";
+        let output = member.exec_with(&["--interactive"], input, command, &[], TRANSFER_LIMIT)?;
+        if output.success() {
+            return Ok(name.to_owned());
+        }
+        Err(Error::machine(format!(
+            "containerd cannot import {name}: {}",
+            output.summary()
+        )))
+    }
+}
+
+/// Writes an image to a temporary archive, and pulls it first unless the engine has it.
+fn save(lab: &Lab, image: &str) -> Result<tempfile::TempPath> {
+    if lab
+        .engine
+        .call(&["image", "inspect", image], ENGINE_LIMIT)
+        .is_err()
+    {
+        let help = "name a folder of image archives with --cluster-images";
+        if lab.offline {
+            let engine = lab.engine.name();
+            return Err(Error::machine(format!(
+                "{engine} has no image {image}, and --offline forbids a pull"
+            ))
+            .help(help));
+        }
+        ui::note(format_args!("pulling {image}"));
+        lab.engine
+            .call(&["pull", "--quiet", image], TRANSFER_LIMIT)
+            .map_err(|error| error.help(help))?;
+    }
+    let archive = tempfile::NamedTempFile::new()?.into_temp_path();
+    lab.engine.call(
+        &["save", "--output", &archive.to_string_lossy(), image],
+        TRANSFER_LIMIT,
+    )?;
+    Ok(archive)
+}

@@ -1,0 +1,284 @@
+//! One host of a cluster, and what an admin does on it.
+
+use std::collections::BTreeSet;
+use std::ops::Deref;
+use std::path::Path;
+use std::time::Duration;
+
+use minijinja::context;
+
+use super::candidate::Candidate;
+use super::images::Loaded;
+use super::network::Network;
+use super::release::Release;
+use super::{render, template};
+use crate::config::Preset;
+use crate::error::{Error, Result};
+use crate::ui::shell_word;
+use crate::verify::host::Host;
+use crate::verify::lab::Lab;
+use crate::verify::outcome::{Check, Remedy, Stop};
+use crate::verify::packages::PackageFile;
+use crate::verify::process::tail;
+use crate::verify::target::Target;
+
+/// Longer than kubeadm's own waits, so that it is kubeadm that says what it was waiting for.
+const KUBEADM_LIMIT: Duration = Duration::from_secs(900);
+/// The status with which watch-kubeadm.sh blames the machine.
+const NO_CONTAINERS: i32 = 75;
+
+/// What a kubelet and its runtime need, which is less than `--privileged`: no devices, no modules, no clock.
+const HOST_FLAGS: [&str; 15] = [
+    "--cgroupns=private",
+    "--cap-add=SYS_ADMIN",
+    "--cap-add=NET_ADMIN",
+    "--cap-add=NET_RAW",
+    "--cap-add=SYS_PTRACE",
+    "--cap-add=MKNOD",
+    "--cap-add=AUDIT_WRITE",
+    "--security-opt=seccomp=unconfined",
+    "--security-opt=apparmor=unconfined",
+    "--security-opt=label=disable",
+    "--tmpfs=/run:exec",
+    "--tmpfs=/run/lock",
+    "--tmpfs=/tmp:exec",
+    // containerd's overlays cannot stand on the engine's. A mount on /var/lib/kubelet itself would block its removal.
+    "--volume=/var",
+    // systemd leaves the machine's hardware alone when this is set.
+    "--env=container=oci",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    ControlPlane,
+    Worker,
+}
+
+pub struct Member<'a> {
+    host: Host<'a>,
+    pub lab: &'a Lab,
+    pub role: Role,
+    /// Its host name, and so its Node's.
+    pub name: &'static str,
+    pub target: &'a Target,
+    /// The packages that it has, or is about to get.
+    pub release: Release,
+    /// The address that its Node should show: the last, where it has two.
+    pub address: String,
+    /// The files that appeared while packages were being installed.
+    installed_files: BTreeSet<String>,
+}
+
+impl<'a> Deref for Member<'a> {
+    type Target = Host<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.host
+    }
+}
+
+impl<'a> Member<'a> {
+    pub fn boot(
+        lab: &'a Lab,
+        network: &Network,
+        role: Role,
+        candidate: &'a Candidate,
+        release: Release,
+    ) -> Check<Self> {
+        let (name, addresses) = match role {
+            Role::ControlPlane => ("control-plane", "--env=ADDRESSES=10"),
+            Role::Worker => ("worker", "--env=ADDRESSES=11 12"),
+        };
+        let flags = [
+            &HOST_FLAGS[..],
+            &[addresses, "--hostname", name, "--network", &network.name],
+        ]
+        .concat();
+        let mut host = Host::boot_with(lab, &candidate.image, name, &flags, template!("entry.sh"))?;
+        host.limit += release.kubelet.delay;
+        let address = host
+            .run("tail -n 1 /run/kubesmith/addresses")?
+            .trim()
+            .to_owned();
+        Ok(Self {
+            host,
+            lab,
+            role,
+            name,
+            target: &candidate.target,
+            release,
+            address,
+            installed_files: BTreeSet::new(),
+        })
+    }
+
+    /// Installs the release and starts containerd. Nothing is enabled by hand that the packages should enable.
+    pub fn install_release(&mut self) -> Check {
+        let offered: Vec<_> = self.target.offered.iter().collect();
+        // Those are never judged, and may need the packages that come next.
+        let offered = if self.install(&offered).is_ok() {
+            Vec::new()
+        } else {
+            offered
+        };
+        let files: Vec<_> = self
+            .release
+            .packages
+            .iter()
+            .cloned()
+            .chain(offered.into_iter().cloned())
+            .collect();
+        self.install_recording(&files)?;
+        if self.release.kubelet.preset != Preset::Enable {
+            self.run("systemctl enable kubelet")?;
+        }
+        let is_from_kubeadm = |path: &&String| {
+            path.starts_with("/var/lib/kubelet/")
+                || path.starts_with("/etc/kubernetes/") && path.ends_with(".conf")
+        };
+        for path in self
+            .release
+            .kubelet
+            .start_requires
+            .iter()
+            .flatten()
+            .filter(|path| !is_from_kubeadm(path))
+        {
+            if !self
+                .try_run(&format!("test -e {}", shell_word(path)))?
+                .success()
+            {
+                self.write(path, "")?;
+            }
+        }
+        self.start_runtime()
+    }
+
+    /// Installs packages, and remembers which files that made.
+    pub fn install_recording(&mut self, files: &[PackageFile]) -> Check {
+        let before = self.files()?;
+        self.install(&files.iter().collect::<Vec<_>>())?;
+        let after = self.files()?;
+        self.installed_files
+            .extend(after.difference(&before).cloned());
+        Ok(())
+    }
+
+    /// Purges the release, and returns what is left of the files that installing or removing it made.
+    pub fn purge_release(&self) -> Check<Vec<String>> {
+        let before = self.files()?;
+        self.purge(&self.release.packages.iter().collect::<Vec<_>>())?;
+        let is_leftover =
+            |path: &String| self.installed_files.contains(path) || !before.contains(path);
+        Ok(self.files()?.into_iter().filter(is_leftover).collect())
+    }
+
+    fn files(&self) -> Check<BTreeSet<String>> {
+        let mut files = self.traces(&self.release.packages.iter().collect::<Vec<_>>())?;
+        // A running cluster writes here at any moment.
+        let busy = [
+            "/var/lib/kubelet/",
+            "/var/lib/containerd/",
+            "/var/lib/cni/",
+            "/run/containerd/",
+            "/run/cni-ipam/",
+            "/run/netns/",
+        ];
+        files.retain(|path| !busy.iter().any(|folder| path.starts_with(folder)));
+        Ok(files)
+    }
+
+    /// containerd is no part of what is tested, so its failure is the machine's.
+    fn start_runtime(&self) -> Check {
+        let output =
+            self.try_run("systemctl enable containerd; systemctl restart containerd; ctr version")?;
+        if output.success() {
+            return Ok(());
+        }
+        Err(Error::machine(format!(
+            "containerd does not start on the {}: {}",
+            self.name,
+            output.summary()
+        ))
+        .into())
+    }
+
+    /// Points containerd at its images and the packaged plugins.
+    pub fn configure_runtime(&self, images: &Loaded) -> Check {
+        let config = render(
+            template!("containerd.toml.j2"),
+            context! { pause_image => &images.pause },
+        )?;
+        self.write("/etc/containerd/config.toml", &config)?;
+        self.write(
+            "/etc/cni/net.d/10-kubesmith.conflist",
+            template!("cni.conflist"),
+        )?;
+        self.start_runtime()
+    }
+
+    /// `command`, with the packages' programs on the PATH even if `bin-dir` is not.
+    pub fn with_path(&self, command: &str) -> String {
+        let kubeadm = self
+            .release
+            .packages
+            .iter()
+            .find_map(|file| file.program("kubeadm"));
+        match kubeadm.and_then(|path| path.rsplit_once('/')) {
+            None | Some(("/usr/bin" | "/usr/local/bin", _)) => command.to_owned(),
+            Some((folder, _)) => format!("PATH={}:$PATH {command}", shell_word(folder)),
+        }
+    }
+
+    /// Runs kubeadm, which must succeed and must find kubelet enabled. Returns its stdout.
+    pub fn kubeadm(&self, arguments: &str) -> Check<String> {
+        let command = self.with_path(&format!("kubeadm {arguments}"));
+        let output = self.exec(
+            template!("watch-kubeadm.sh"),
+            &[&command],
+            KUBEADM_LIMIT + self.release.kubelet.delay,
+        )?;
+        if output.status == Some(NO_CONTAINERS) {
+            let said = tail(&output.stderr, 1);
+            return Err(Stop::NotRun(format!(
+                "containerd cannot run a container on the {}: {said}",
+                self.name
+            )));
+        }
+        if let Some(warning) = output
+            .stderr
+            .lines()
+            .find(|line| line.contains("Service-Kubelet"))
+        {
+            let fault = self.fault(
+                format!("kubeadm finds kubelet enabled on the {}", self.name),
+                warning.trim(),
+                command,
+            );
+            return Err(fault).remedy("Ship a preset that enables the unit, and run `systemctl preset` on a fresh install.");
+        }
+        let subcommand = arguments.split(" --").next().unwrap_or(arguments);
+        self.succeeded(
+            &format!("`kubeadm {subcommand}` succeeds on the {}", self.name),
+            &command,
+            output,
+        )
+    }
+
+    pub fn save_logs(&self, folder: &Path) -> Result<()> {
+        let logs = [
+            (
+                "journal",
+                "journalctl --no-pager --output short-iso-precise",
+            ),
+            ("pods", "tail -v -n 200 /var/log/pods/*/*/*.log"),
+        ];
+        for (kind, command) in logs {
+            fs_err::write(
+                folder.join(format!("{}.{kind}.log", self.name)),
+                self.try_run(command)?.stdout,
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,265 @@
+//! A cluster's life, but for its upgrade.
+
+use std::collections::BTreeSet;
+
+use minijinja::context;
+
+use super::archives::split_tag;
+use super::images::Loaded;
+use super::member::Member;
+use super::pairs::upgrade_obstacle;
+use super::{Cluster, Note, render, template};
+use crate::config::Preset;
+use crate::model::Series;
+use crate::ui::shell_word;
+use crate::verify::outcome::{Check, Stop};
+
+/// kubeadm's checks of the machine, which no package can help.
+pub const IGNORE_MACHINE: &str = "--ignore-preflight-errors=SystemVerification,Swap,NumCPU,Mem,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables";
+const INIT_FILE: &str = "/kubesmith/init.yaml";
+const CONFIG: &str = "/var/lib/kubelet/config.yaml";
+
+pub fn init(cluster: &mut Cluster) -> Check<Note> {
+    cluster.control_plane.install_release()?;
+    cluster.loaded = load_images(cluster, &cluster.control_plane)?;
+    let Cluster {
+        control_plane,
+        loaded,
+        ..
+    } = &*cluster;
+    control_plane.configure_runtime(loaded)?;
+
+    let variables = context! {
+        kubeadm_api => if control_plane.release.version.series < Series(1, 31) { "v1beta3" } else { "v1beta4" },
+        address => &control_plane.address,
+        version => control_plane.release.tag(),
+        etcd_tag => loaded.has_other_etcd().then(|| split_tag(&loaded.etcd).1),
+    };
+    control_plane.write(INIT_FILE, &render(template!("init.yaml.j2"), variables)?)?;
+    let started = now(control_plane)?;
+    control_plane.kubeadm(&format!("init --config {INIT_FILE} {IGNORE_MACHINE}"))?;
+    cluster.expect_ready(control_plane, &started)?;
+    cluster.expect_version(control_plane)?;
+    Ok(starting_note(cluster))
+}
+
+/// Imports the images that the control plane's installed kubeadm names.
+pub fn load_images(cluster: &Cluster, member: &Member) -> Check<Loaded> {
+    let version = cluster.control_plane.release.tag();
+    let listing = cluster.control_plane.kubeadm(&format!(
+        "config images list --kubernetes-version {version}"
+    ))?;
+    Ok(cluster.images.load(&listing, member)?)
+}
+
+fn starting_note(cluster: &Cluster) -> Note {
+    let release = &cluster.control_plane.release;
+    let mut notes = Vec::new();
+    if upgrade_obstacle(cluster.members().map(|it| it.target)).is_none() {
+        notes.push(format!(
+            "the steps before the upgrade run on {}, from --upgrade-from",
+            release.version
+        ));
+    }
+    if release.kubelet.preset != Preset::Enable {
+        notes.push("kubelet was enabled by hand, as `preset` requires".to_owned());
+    }
+    notes.extend(
+        cluster
+            .loaded
+            .substitutes
+            .iter()
+            .map(|image| format!("{image} stands in for the version that kubeadm names")),
+    );
+    Some(notes.join("; ")).filter(|note| !note.is_empty())
+}
+
+pub fn join(cluster: &mut Cluster) -> Check<Note> {
+    cluster.worker.install_release()?;
+    let [control_plane, worker] = cluster.members();
+    worker.configure_runtime(&load_images(cluster, worker)?)?;
+    let env_file = shell_word(&worker.release.kubelet.env_file);
+    worker.run(&format!(
+        "mkdir -p \"$(dirname {env_file})\"; echo KUBELET_EXTRA_ARGS=--node-ip={} >>{env_file}",
+        worker.address
+    ))?;
+    worker.expect(
+        "the worker has no kubelet.conf before it joins",
+        "test ! -e /etc/kubernetes/kubelet.conf",
+    )?;
+
+    let invitation = control_plane.kubeadm("token create --print-join-command")?;
+    let started = now(worker)?;
+    worker.kubeadm(&format!(
+        "{} {IGNORE_MACHINE}",
+        invitation.trim().trim_start_matches("kubeadm ")
+    ))?;
+    cluster.expect_ready(worker, &started)?;
+    cluster.expect_version(worker)?;
+    Ok(None)
+}
+
+pub fn node_ip(cluster: &mut Cluster) -> Check<Note> {
+    expect_second_address(cluster)?;
+    cluster.start_pod()?;
+    cluster.expect_pod_answers()?;
+    Ok(None)
+}
+
+pub fn expect_second_address(cluster: &Cluster) -> Check {
+    let Member {
+        address, release, ..
+    } = &cluster.worker;
+    let expected = format!(
+        "the worker's Node has the address {address}, from --node-ip in {}",
+        release.kubelet.env_file
+    );
+    let field = r#"{.status.addresses[?(@.type=="InternalIP")].address}"#;
+    cluster.expect_field(&cluster.worker, &expected, field, |seen| seen == address)
+}
+
+pub fn labels(cluster: &mut Cluster) -> Check<Note> {
+    let worker = &cluster.worker;
+    let (labels, taints) = (
+        worker.release.listed("--node-labels"),
+        worker.release.listed("--register-with-taints"),
+    );
+    if labels.is_empty() && taints.is_empty() {
+        return Err(Stop::NotApplicable(
+            "the manifest of the packages that joined sets no labels or taints in a stock unit"
+                .to_owned(),
+        ));
+    }
+    let list = |items: &BTreeSet<&str>| Vec::from_iter(items.iter().copied()).join(", ");
+    let expected = format!("the worker's Node has the labels {}", list(&labels));
+    cluster.expect_field(worker, &expected, "{.metadata.labels}", |seen| {
+        has_labels(seen, &labels)
+    })?;
+    let expected = format!("the worker's Node has the taints {}", list(&taints));
+    let field = r#"{range .spec.taints[*]}{.key}={.value}:{.effect}{"\n"}{end}"#;
+    cluster.expect_field(worker, &expected, field, |seen| has_taints(seen, &taints))?;
+    Ok(None)
+}
+
+fn has_labels(json: &str, wanted: &BTreeSet<&str>) -> bool {
+    let labels: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
+    let mut pairs = wanted
+        .iter()
+        .map(|label| label.split_once('=').unwrap_or((label, "")));
+    pairs.all(|(key, value)| labels[key] == value)
+}
+
+fn has_taints(lines: &str, wanted: &BTreeSet<&str>) -> bool {
+    // A taint with no value may be written with or without its `=`.
+    let plain = |taint: &str| taint.replace("=:", ":");
+    wanted
+        .iter()
+        .all(|taint| lines.lines().any(|line| plain(line) == plain(taint)))
+}
+
+pub fn reboot(cluster: &mut Cluster) -> Check<Note> {
+    reboot_both(cluster)?;
+    for member in cluster.members() {
+        let expected = format!(
+            "kubelet starts by itself after a reboot of the {}",
+            member.name
+        );
+        member.expect(
+            &expected,
+            "systemctl is-active kubelet | grep ^activ || systemctl status --lines 0 kubelet",
+        )?;
+    }
+    for member in cluster.members() {
+        cluster.expect_ready(member, member.run("cat /run/kubesmith/booted")?.trim())?;
+    }
+    expect_second_address(cluster)?;
+    cluster.expect_pod_answers()?;
+    Ok(None)
+}
+
+fn reboot_both(cluster: &Cluster) -> Check {
+    let (control_plane, worker) = rayon::join(
+        || cluster.control_plane.reboot(),
+        || cluster.worker.reboot(),
+    );
+    control_plane.and(worker)
+}
+
+pub fn reset(cluster: &mut Cluster) -> Check<Note> {
+    for member in cluster.members().into_iter().rev() {
+        member.kubeadm("reset --force")?;
+    }
+    reboot_both(cluster)?;
+    let mut note = None;
+    for member in cluster.members() {
+        let kubelet = &member.release.kubelet;
+        let waits_for_config = kubelet
+            .start_requires
+            .as_ref()
+            .is_none_or(|paths| paths.iter().any(|path| path == CONFIG));
+        let custom_unit_waits = kubelet.custom_unit.as_ref().is_none_or(|unit| {
+            unit.contains(&format!("ConditionPathExists={CONFIG}"))
+                || unit.contains(&format!("=|{CONFIG}"))
+        });
+        if waits_for_config && custom_unit_waits {
+            let expected = format!(
+                "kubelet is never executed on the {} after a reset and a reboot",
+                member.name
+            );
+            member.expect_output(
+                &expected,
+                "systemctl show -p ExecMainStartTimestamp kubelet",
+                "ExecMainStartTimestamp=",
+            )?;
+        } else {
+            note = Some("the build's settings let kubelet start with no configuration, so it need not be quiet".to_owned());
+        }
+        let left = member.purge_release()?;
+        if let Some(first) = left.first() {
+            let expected = format!(
+                "a purge leaves no links or work files on the {}",
+                member.name
+            );
+            return Err(member.fault(
+                expected,
+                left.join("\n"),
+                format!("ls -l {}", shell_word(first)),
+            ));
+        }
+    }
+    Ok(note)
+}
+
+/// By the host's clock, in a form that sorts with the API server's times.
+pub fn now(member: &Member) -> Check<String> {
+    Ok(member
+        .run("date -u +%Y-%m-%dT%H:%M:%S.%6NZ")?
+        .trim()
+        .to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn labels_must_match_in_key_and_value() {
+        let seen = r#"{"a/b": "c", "empty": ""}"#;
+        assert!(has_labels(seen, &["a/b=c", "empty=", "empty"].into()));
+        for wrong in ["a/b=", "a/b=cd", "absent="] {
+            assert!(!has_labels(seen, &[wrong].into()), "{wrong}");
+        }
+    }
+
+    #[test]
+    fn taints_must_match_in_key_value_and_effect() {
+        let seen = "a=b:NoSchedule\nbare=:NoExecute";
+        assert!(has_taints(
+            seen,
+            &["a=b:NoSchedule", "bare:NoExecute", "bare=:NoExecute"].into()
+        ));
+        for wrong in ["a:NoSchedule", "a=b:NoExecute", "b:NoSchedule"] {
+            assert!(!has_taints(seen, &[wrong].into()), "{wrong}");
+        }
+    }
+}

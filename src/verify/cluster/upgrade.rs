@@ -1,0 +1,143 @@
+//! The upgrade, in kubeadm's documented order: on each node kubeadm first, and kubelet after a drain.
+
+use super::member::{Member, Role};
+use super::pairs::upgrade_obstacle;
+use super::release::Release;
+use super::steps::{self, IGNORE_MACHINE, load_images, now};
+use super::{Cluster, Note};
+use crate::error::Error;
+use crate::verify::outcome::{Check, Remedy, Stop};
+use crate::verify::packages::PackageFile;
+use crate::verify::target::with_dependencies;
+
+/// The cluster has no CoreDNS and no registry, and the health check's 15 s are too few on a busy machine.
+const IGNORE_ADDONS: &str = "CoreDNSUnsupportedPlugins,CoreDNSMigration,ImagePull,CreateJob";
+const SHOW_PROCESS: &str = "systemctl show -p MainPID -p ExecMainStartTimestampMonotonic kubelet";
+
+pub fn upgrade(cluster: &mut Cluster) -> Check<Note> {
+    if let Some(obstacle) = upgrade_obstacle(cluster.members().map(|it| it.target)) {
+        return Err(Stop::NotApplicable(obstacle));
+    }
+    let from = cluster.control_plane.release.version.clone();
+
+    upgrade_kubeadm(&mut cluster.control_plane)?;
+    upgrade_control_plane(cluster)?;
+    upgrade_kubelet(cluster, Role::ControlPlane)?;
+
+    upgrade_kubeadm(&mut cluster.worker)?;
+    cluster
+        .worker
+        .kubeadm(&format!("upgrade node {IGNORE_MACHINE}"))?;
+    upgrade_kubelet(cluster, Role::Worker)?;
+
+    // The drain took the pod, and so far only the old packages have been through a reboot.
+    cluster.start_pod()?;
+    cluster.expect_pod_answers()?;
+    steps::reboot(cluster)?;
+
+    let release = &cluster.control_plane.release;
+    let restarts = if release.kubelet.restart_on_upgrade {
+        "; `restart-on-upgrade` let the install restart kubelet"
+    } else {
+        ""
+    };
+    Ok(Some(format!(
+        "from {from} to {}{restarts}",
+        release.version
+    )))
+}
+
+fn upgrade_kubeadm(member: &mut Member) -> Check {
+    let release = Release::of(member.target, &member.target.packages)?;
+    member.release = release.ok_or_else(|| Error::input("no package holds kubelet"))?;
+    let needed = with_dependencies(&member.target.packages, |file| {
+        file.program("kubeadm").is_some()
+    });
+    // Before 1.30 kubeadm depends on kubelet, and the installed one satisfies it.
+    let files = needed
+        .into_iter()
+        .filter(|file| file.program("kubeadm").is_some() || file.program("kubelet").is_none());
+    install_without_restart(member, "kubeadm", &files.cloned().collect::<Vec<_>>())
+}
+
+fn upgrade_control_plane(cluster: &Cluster) -> Check {
+    // kubeadm's health check may run its pod on either.
+    load_images(cluster, &cluster.worker)?;
+    let loaded = load_images(cluster, &cluster.control_plane)?;
+    let has_new_etcd = !cluster.loaded.has_other_etcd() && !loaded.has_other_etcd();
+    let version = cluster.control_plane.release.tag();
+    let flags = format!("--allow-experimental-upgrades {IGNORE_MACHINE},{IGNORE_ADDONS}");
+    cluster
+        .control_plane
+        .kubeadm(&format!("upgrade plan {version} {flags}"))?;
+    cluster
+        .control_plane
+        .kubeadm(&format!(
+            "upgrade apply {version} --yes --etcd-upgrade={has_new_etcd} {flags}"
+        ))
+        .map(drop)
+}
+
+fn upgrade_kubelet(cluster: &mut Cluster, role: Role) -> Check {
+    let member = cluster.member(role);
+    let name = member.name;
+    cluster.apply(
+        member,
+        &format!("the {name} can be drained"),
+        &format!("drain {name} --force --ignore-daemonsets --delete-emptydir-data --timeout 60s"),
+    )?;
+
+    let member = cluster.member_mut(role);
+    let files = member
+        .target
+        .packages
+        .iter()
+        .filter(|file| file.program("kubeadm").is_none() || file.program("kubelet").is_some());
+    install_without_restart(member, "kubelet", &files.cloned().collect::<Vec<_>>())?;
+
+    let member = cluster.member(role);
+    member.expect(
+        &format!("the new kubelet starts on the {name}"),
+        "systemctl daemon-reload; systemctl restart kubelet",
+    )?;
+    cluster.expect_ready(member, &now(member)?)?;
+    cluster.expect_version(member)?;
+    cluster.apply(
+        member,
+        &format!("the {name} can be uncordoned"),
+        &format!("uncordon {name}"),
+    )
+}
+
+fn install_without_restart(member: &mut Member, what: &str, files: &[PackageFile]) -> Check {
+    let process = member.run(SHOW_PROCESS)?;
+    member.install_recording(files)?;
+    if member.release.kubelet.restart_on_upgrade
+        && files.iter().any(|file| file.program("kubelet").is_some())
+    {
+        return Ok(());
+    }
+    let expected = format!(
+        "installing the new {what} leaves the {}'s kubelet running as it was:\n{}",
+        member.name,
+        process.trim()
+    );
+    member.expect_output(&expected, SHOW_PROCESS, &process)
+        .remedy("On an upgrade, scripts should reload systemd and do no more: the admin restarts kubelet after a drain.")
+}
+
+impl<'a> Cluster<'a> {
+    fn member(&self, role: Role) -> &Member<'a> {
+        match role {
+            Role::ControlPlane => &self.control_plane,
+            Role::Worker => &self.worker,
+        }
+    }
+
+    fn member_mut(&mut self, role: Role) -> &mut Member<'a> {
+        match role {
+            Role::ControlPlane => &mut self.control_plane,
+            Role::Worker => &mut self.worker,
+        }
+    }
+}
