@@ -25,9 +25,11 @@ pub fn upgrade(cluster: &mut Cluster) -> Check<Note> {
     upgrade_kubelet(cluster, Role::ControlPlane)?;
 
     upgrade_kubeadm(&mut cluster.worker)?;
-    cluster
-        .worker
-        .kubeadm(&format!("upgrade node {IGNORE_MACHINE}"))?;
+    kubeadm_patiently(
+        cluster,
+        &cluster.worker,
+        &format!("upgrade node {IGNORE_MACHINE}"),
+    )?;
     upgrade_kubelet(cluster, Role::Worker)?;
 
     // The drain took the pod, and so far only the old packages have been through a reboot.
@@ -67,15 +69,34 @@ fn upgrade_control_plane(cluster: &Cluster) -> Check {
     let has_new_etcd = !cluster.loaded.has_other_etcd() && !loaded.has_other_etcd();
     let version = cluster.control_plane.release.tag();
     let flags = format!("--allow-experimental-upgrades {IGNORE_MACHINE},{IGNORE_ADDONS}");
-    cluster
-        .control_plane
-        .kubeadm(&format!("upgrade plan {version} {flags}"))?;
+    kubeadm_patiently(
+        cluster,
+        &cluster.control_plane,
+        &format!("upgrade plan {version} {flags}"),
+    )?;
     cluster
         .control_plane
         .kubeadm(&format!(
             "upgrade apply {version} --yes --etcd-upgrade={has_new_etcd} {flags}"
         ))
         .map(drop)
+}
+
+/// For commands that are safe to repeat. Seconds after it starts, a new kubelet may replace the API
+/// server's pod, which for a moment then refuses even what its roles allow.
+fn kubeadm_patiently(cluster: &Cluster, member: &Member, arguments: &str) -> Check {
+    let mut retries = 2;
+    loop {
+        cluster.apply(
+            &cluster.control_plane,
+            "the API server is ready",
+            "get --raw /readyz",
+        )?;
+        match member.kubeadm(arguments) {
+            Err(Stop::Fault(_)) if retries > 0 => retries -= 1,
+            result => return result.map(drop),
+        }
+    }
 }
 
 fn upgrade_kubelet(cluster: &mut Cluster, role: Role) -> Check {
