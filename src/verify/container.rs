@@ -1,18 +1,17 @@
 //! One container, which is removed when it is dropped.
 
-use std::fs::File;
-use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::Stdio;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::engine::ENGINE_LIMIT;
-use super::lab::Lab;
+use super::lab::{Lab, locked};
 use super::process::{self, Output, tail};
+use super::shell::{self, Reply, Shell};
 use super::{interrupt, script};
 use crate::error::{Error, Result};
 
-const STATUS_MARK: &str = "\nkubesmith-status:";
 const COPY_LIMIT: Duration = Duration::from_secs(600);
 
 pub struct Container<'a> {
@@ -20,6 +19,7 @@ pub struct Container<'a> {
     pub name: String,
     /// Whether it outlives the run.
     pub keep: bool,
+    shell: Mutex<Option<Shell>>,
 }
 
 impl<'a> Container<'a> {
@@ -37,6 +37,7 @@ impl<'a> Container<'a> {
             lab,
             name: lab.unique_name(purpose),
             keep: false,
+            shell: Mutex::default(),
         };
         let engine_flags = lab.engine.container_flags();
         let mut args = vec![
@@ -68,10 +69,24 @@ impl<'a> Container<'a> {
 
     /// Runs a shell script under `set -e`. An error is the engine's failure, never the script's.
     pub fn exec(&self, script: &str, args: &[&str], limit: Duration) -> Result<Output> {
-        self.exec_with(&[], Stdio::null(), script, args, limit)
+        interrupt::check()?;
+        let open = || {
+            Shell::open(&mut self.lab.engine.command(&[
+                "exec",
+                "--interactive",
+                &self.name,
+                "/bin/sh",
+            ]))
+        };
+        let mut shell = locked(&self.shell).take().map_or_else(open, Ok)?;
+        let reply = shell.run(script, args, limit)?;
+        if let Reply::Finished(_) = reply {
+            *locked(&self.shell) = Some(shell);
+        }
+        self.judge(reply)
     }
 
-    /// The same with these flags of `exec`, and this input.
+    /// The same in an `exec` of its own, with these flags and this input.
     pub fn exec_with(
         &self,
         flags: &[&str],
@@ -81,66 +96,67 @@ impl<'a> Container<'a> {
         limit: Duration,
     ) -> Result<Output> {
         let mut command = self.lab.engine.command(&["exec"]);
-        command.args(flags).arg(&self.name).stdin(input);
         command
-            .args(["/bin/sh", "-c", script!("exec"), "sh", script])
-            .args(args);
-        let mut output = process::run(&mut command, limit)?;
-        if output.status.is_none() {
-            return Ok(output);
-        }
-        let Some((stdout, status)) = output.stdout.rsplit_once(STATUS_MARK) else {
-            return Err(self.lost(&output));
-        };
-        output.status = status
-            .lines()
-            .next()
-            .and_then(|it| it.parse().ok())
-            .or(Some(-1));
-        output.stdout.truncate(stdout.len());
-        if !output.success() && output.text().contains("No space left on device") {
-            return Err(Error::machine(format!(
-                "the engine's disk is full: {}",
-                output.summary()
-            )));
-        }
-        Ok(output)
+            .args(flags)
+            .arg(&self.name)
+            .args(shell::words(script, args));
+        self.judge(process::run(command.stdin(input), limit)?.into())
     }
 
-    pub fn write(&self, path: &str, mode: &str, bytes: &[u8]) -> Result<Output> {
-        let mut file = tempfile::tempfile()?;
-        file.write_all(bytes)?;
-        file.rewind()?;
-        self.receive(file, path, mode)
+    fn judge(&self, reply: Reply) -> Result<Output> {
+        match reply {
+            Reply::Finished(output)
+                if !output.success() && output.text().contains("No space left on device") =>
+            {
+                Err(Error::machine(format!(
+                    "the engine's disk is full: {}",
+                    output.summary()
+                )))
+            }
+            Reply::Finished(output) | Reply::TimedOut(output) => Ok(output),
+            Reply::Lost(output) => {
+                let said = format!("{}\n{}", tail(&output.stderr, 5), self.console());
+                Err(Error::machine(format!(
+                    "the container stopped answering: {}",
+                    said.trim()
+                )))
+            }
+        }
     }
 
-    pub fn copy_in(&self, source: &Path, path: &str) -> Result<()> {
-        let file = fs_err::File::open(source).map_err(Error::reading)?;
-        let output = self.receive(file.into_file(), path, "644")?;
-        if output.success() {
-            return Ok(());
+    fn close_shell(&self) {
+        if let Some(shell) = locked(&self.shell).take() {
+            shell.close();
         }
-        let source = source.display();
-        Err(Error::machine(format!(
-            "cannot copy {source} to a host: {}",
-            output.summary()
-        )))
     }
 
     /// Through stdin, since `cp` cannot reach a tmpfs on every engine.
-    fn receive(&self, file: File, path: &str, mode: &str) -> Result<Output> {
-        self.exec_with(
+    pub fn copy_in(&self, source: &Path, path: &str) -> Result<()> {
+        let input = fs_err::File::open(source)
+            .map_err(Error::reading)?
+            .into_file()
+            .into();
+        let output = self.exec_with(
             &["--interactive"],
-            file.into(),
-            script!("write"),
-            &[path, mode],
+            input,
+            script!("receive"),
+            &[path],
             COPY_LIMIT,
-        )
+        )?;
+        if output.success() {
+            return Ok(());
+        }
+        Err(Error::machine(format!(
+            "cannot copy {} to a host: {}",
+            source.display(),
+            output.summary()
+        )))
     }
 
     /// Sends the stop signal, waits for PID 1 to end, and starts it again.
     pub fn restart(&self) -> Result<()> {
         interrupt::check()?;
+        self.close_shell();
         self.lab
             .engine
             .call_to_end(&["restart", "-t", "60", &self.name])
@@ -158,15 +174,11 @@ impl<'a> Container<'a> {
             .unwrap_or_default();
         tail(&console::strip_ansi_codes(&text), 10)
     }
-
-    fn lost(&self, output: &Output) -> Error {
-        let said = format!("{}\n{}", tail(&output.stderr, 5), self.console());
-        Error::machine(format!("the container stopped answering: {}", said.trim()))
-    }
 }
 
 impl Drop for Container<'_> {
     fn drop(&mut self) {
+        self.close_shell();
         if self.keep {
             self.lab.leave_running(std::mem::take(&mut self.name));
         } else {

@@ -2,12 +2,12 @@
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::container::Container;
 use super::image::HostImage;
-use super::lab::Lab;
+use super::lab::{Lab, locked};
 use super::outcome::{Check, Fault, Stop};
 use super::process::{Output, tail};
 use super::script;
@@ -142,7 +142,7 @@ impl<'a> Host<'a> {
     }
 
     pub fn write_with_mode(&self, path: &str, mode: &str, text: &str) -> Check {
-        let output = self.container.write(path, mode, text.as_bytes())?;
+        let output = self.exec(script!("write"), &[path, mode, text], self.limit)?;
         self.succeeded(
             &format!("{path} can be written"),
             &format!("ls -ld {path}"),
@@ -153,7 +153,7 @@ impl<'a> Host<'a> {
 
     /// Copies a file in under `name`, unless it is there already, and returns its path on the host.
     pub fn copy_once(&self, source: &Path, name: &str) -> Check<String> {
-        let mut copied = self.copied.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut copied = locked(&self.copied);
         // Numbered, since an earlier build of a package may have the same name.
         let number = copied
             .iter()

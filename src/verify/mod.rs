@@ -19,6 +19,7 @@ mod process;
 mod report;
 mod scenarios;
 mod select;
+mod shell;
 mod target;
 mod trial;
 

@@ -1,7 +1,8 @@
 //! Runs a program under a time limit.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
+use std::os::unix::fs::FileExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
@@ -57,71 +58,115 @@ pub fn tail(text: &str, count: usize) -> String {
 
 /// Ctrl-C stops it, with an error.
 pub fn run(command: &mut Command, limit: Duration) -> Result<Output> {
-    run_while(command, limit, interrupt::check)
+    interrupt::check()?;
+    Running::start(command)?.wait(limit, |_| interrupt::check().map(|()| false))
 }
 
 /// For creating and removing things, where stopping half way would leave something behind.
 pub fn run_to_end(command: &mut Command, limit: Duration) -> Result<Output> {
-    run_while(command, limit, || Ok(()))
-}
-
-fn run_while(command: &mut Command, limit: Duration, wanted: fn() -> Result<()>) -> Result<Output> {
-    wanted()?;
-    // Files, since a pipe stays open for as long as any helper that the engine leaves running.
-    let temporary = || {
-        tempfile::tempfile()
-            .map_err(|error| Error::from(error).context("cannot make a temporary file"))
-    };
-    let (stdout, stderr) = (temporary()?, temporary()?);
-    command
-        .stdout(stdout.try_clone()?)
-        .stderr(stderr.try_clone()?);
-    // A group of its own keeps the terminal's Ctrl-C from it.
-    let child = command.process_group(0).spawn().map_err(|error| {
-        let program = command.get_program().display();
-        match error.kind() {
-            io::ErrorKind::NotFound => Error::machine(format!("{program} is not installed")),
-            _ => Error::machine(format!("cannot run {program}: {error}")),
-        }
-    })?;
-    let mut child = Running(child);
-    let deadline = Instant::now() + limit;
-    let status = loop {
-        if let Some(status) = child.0.try_wait()? {
-            break Some(status.code().unwrap_or(-1));
-        }
-        wanted()?;
-        if Instant::now() > deadline || stdout.metadata()?.len() + stderr.metadata()?.len() > FLOOD
-        {
-            break None;
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    };
-    drop(child);
-    Ok(Output {
-        status,
-        stdout: end_of(stdout)?,
-        stderr: end_of(stderr)?,
-    })
+    Running::start(command)?.wait(limit, |_| Ok(false))
 }
 
 /// Killed, with its children, if it is dropped before it has ended.
-struct Running(Child);
+pub struct Running {
+    pub child: Child,
+    stdout: Stream,
+    stderr: Stream,
+}
+
+impl Running {
+    pub fn start(command: &mut Command) -> Result<Self> {
+        let (stdout, stderr) = (Stream::new()?, Stream::new()?);
+        command
+            .stdout(stdout.file.try_clone()?)
+            .stderr(stderr.file.try_clone()?);
+        // A group of its own keeps the terminal's Ctrl-C from it.
+        let child = command.process_group(0).spawn().map_err(|error| {
+            let program = command.get_program().display();
+            match error.kind() {
+                io::ErrorKind::NotFound => Error::machine(format!("{program} is not installed")),
+                _ => Error::machine(format!("cannot run {program}: {error}")),
+            }
+        })?;
+        Ok(Self {
+            child,
+            stdout,
+            stderr,
+        })
+    }
+
+    /// What it has printed since the last call, once it ends or is `done`, which counts as status 0.
+    pub fn wait(
+        &mut self,
+        limit: Duration,
+        done: impl Fn(&Self) -> Result<bool>,
+    ) -> Result<Output> {
+        let deadline = Instant::now() + limit;
+        let status = loop {
+            if let Some(status) = self.child.try_wait()? {
+                break Some(status.code().unwrap_or(-1));
+            } else if done(self)? {
+                break Some(0);
+            } else if Instant::now() > deadline
+                || self.stdout.unread()? + self.stderr.unread()? > FLOOD
+            {
+                break None;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        };
+        Ok(Output {
+            status,
+            stdout: self.stdout.take()?,
+            stderr: self.stderr.take()?,
+        })
+    }
+
+    /// Whether both of its streams have lately printed `mark`.
+    pub fn has_printed(&self, mark: &str) -> Result<bool> {
+        Ok(self.stdout.end(4096)?.0.contains(mark) && self.stderr.end(4096)?.0.contains(mark))
+    }
+}
 
 impl Drop for Running {
     fn drop(&mut self) {
-        if let Ok(None) = self.0.try_wait() {
-            let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
-            let _ = self.0.wait();
+        if let Ok(None) = self.child.try_wait() {
+            let _ = kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+            let _ = self.child.wait();
         }
     }
 }
 
-fn end_of(mut file: File) -> io::Result<String> {
-    file.seek(SeekFrom::Start(file.metadata()?.len().saturating_sub(KEPT)))?;
-    let mut bytes = Vec::new();
-    file.take(KEPT).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+/// A file, since a pipe stays open for as long as any helper that the engine leaves running.
+struct Stream {
+    file: File,
+    taken: u64,
+}
+
+impl Stream {
+    fn new() -> Result<Self> {
+        let file = tempfile::tempfile()
+            .map_err(|error| Error::from(error).context("cannot make a temporary file"))?;
+        Ok(Self { file, taken: 0 })
+    }
+
+    fn unread(&self) -> io::Result<u64> {
+        Ok(self.file.metadata()?.len().saturating_sub(self.taken))
+    }
+
+    /// At most `count` bytes from the end of what is unread, and where they end.
+    fn end(&self, count: u64) -> io::Result<(String, u64)> {
+        let unread = self.unread()?;
+        let (count, end) = (count.min(unread), self.taken + unread);
+        let mut bytes = vec![0; count as usize];
+        self.file.read_exact_at(&mut bytes, end - count)?;
+        Ok((String::from_utf8_lossy(&bytes).into_owned(), end))
+    }
+
+    fn take(&mut self) -> io::Result<String> {
+        let text;
+        (text, self.taken) = self.end(KEPT)?;
+        Ok(text)
+    }
 }
 
 #[cfg(test)]

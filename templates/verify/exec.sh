@@ -1,6 +1,7 @@
 # shellcheck shell=sh
-# Runs a script and prints its status last. An engine's own exit codes overlap with a command's.
+# Runs a script, then prints its status and marks the end of both streams.
 script=$1
 shift
 LC_ALL=C SYSTEMD_COLORS=0 SYSTEMD_PAGER='' sh -ec "$script" sh "$@"
-printf '\nkubesmith-status:%s' "$?"
+printf '\n%s\nkubesmith-end' "$?"
+printf '\nkubesmith-end' >&2

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
-# Copies stdin to the file $1, with the mode $2. A rename works even where that file is running.
+# Writes the text $3 to the file $1, with the mode $2. A rename works even where that file is running.
 mkdir -p "${1%/*}/"
-cat >"$1.part"
+printf %s "$3" >"$1.part"
 chmod "$2" "$1.part"
 mv -f "$1.part" "$1"

@@ -1,12 +1,13 @@
 //! The grid as it fills in, on stderr. Where that is no terminal, a line for each result.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use console::{Term, style};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::text::{grid, heading, styled};
 use crate::ui;
+use crate::verify::lab::locked;
 use crate::verify::outcome::Verdict;
 use crate::verify::trial::Subject;
 
@@ -60,7 +61,7 @@ impl<'a> Live<'a> {
 
     /// Returns the column's heading.
     fn show(&self, column: usize, row: usize, cell: String) -> String {
-        let mut columns = self.columns.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut columns = locked(&self.columns);
         columns[column][row + 1] = cell;
         let (_, width) = Term::stderr().size();
         self.bar
