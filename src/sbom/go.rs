@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use crate::model::Version;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Module {
     pub path: String,
@@ -39,7 +41,10 @@ impl Module {
 }
 
 /// The main module, its dependencies and the standard library.
-pub fn modules(build_info: &str) -> BTreeSet<Module> {
+///
+/// Go gives no version for a main module built in its own tree. Vulnerability scanners need one,
+/// so it takes the version that was `stamped` into the binary.
+pub fn modules(build_info: &str, stamped: Option<&Version>) -> BTreeSet<Module> {
     let mut modules: Vec<Module> = Vec::new();
     for line in build_info.lines() {
         let fields: Vec<&str> = line.trim_start().split('\t').collect();
@@ -49,7 +54,11 @@ pub fn modules(build_info: &str) -> BTreeSet<Module> {
                 let version = version.split(' ').next().unwrap_or_default();
                 Module::from_fields(&["stdlib", version.trim_start_matches("go")])
             }
-            ["mod" | "dep", module @ ..] => Module::from_fields(module),
+            ["mod", main @ ..] => Module::from_fields(main).map(|main| Module {
+                version: main.version.or(stamped.map(|it| format!("v{it}"))),
+                ..main
+            }),
+            ["dep", module @ ..] => Module::from_fields(module),
             ["=>", replacement @ ..] => {
                 let pair = modules.pop().zip(Module::from_fields(replacement));
                 pair.map(|(module, replacement)| module.replaced_by(replacement))
@@ -70,7 +79,10 @@ mod tests {
             let fields = [Some(module.path), module.version, module.sum];
             fields.into_iter().flatten().collect::<Vec<_>>().join(" ")
         };
-        modules(build_info).into_iter().map(spell).collect()
+        modules(build_info, "1.34.3".parse().ok().as_ref())
+            .into_iter()
+            .map(spell)
+            .collect()
     }
 
     #[test]
@@ -89,7 +101,7 @@ mod tests {
             "example.org/fork v1.0.1 h1:BBB=",
             "example.org/plain v1.0.0 h1:AAA=",
             "k8s.io/api",
-            "k8s.io/kubernetes",
+            "k8s.io/kubernetes v1.34.3",
             "stdlib 1.24.9",
         ];
         assert_eq!(listed(build_info), expected);

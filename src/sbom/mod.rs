@@ -17,7 +17,8 @@ pub fn document(package: &Package, sha256_of: impl Fn(&Blob) -> String) -> Vec<u
     for entry in &package.entries {
         if let Some(Content::Blob(blob)) = entry.content() {
             let build_info = blob.facts.go_build_info.as_deref().unwrap_or_default();
-            let modules = go::modules(build_info);
+            let versions = &blob.facts.versions;
+            let modules = go::modules(build_info, versions.first().filter(|_| versions.len() == 1));
             let modules = modules.iter().map(|it| graph.add(library(it))).collect();
             let binary = graph.add(binary(entry.path.split().1, &sha256_of(blob)));
             graph.dependencies.insert(binary.clone(), modules);

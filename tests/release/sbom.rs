@@ -54,6 +54,7 @@ fn is_valid_cyclonedx_and_lists_the_binary_with_its_modules() {
     for purl in [
         "example.org/old@v2.0.0%2Bincompatible",
         "github.com/spf13/cobra@v1.9.1",
+        "k8s.io/kubernetes@v1.34.3",
         "stdlib@1.",
     ] {
         assert!(
