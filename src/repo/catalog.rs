@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::model::{Distro, PackageName, RelativePath};
+use crate::sign::Signer;
 use crate::text;
 
 pub const FILE: &str = "kubesmith-catalog.json";
@@ -23,6 +24,8 @@ pub struct Catalog {
     pub distro: Distro,
     /// That of the indexes, in seconds since 1970.
     pub date: u32,
+    /// That of the key's self-signature when every package was last signed.
+    pub key_date: Option<u32>,
     /// The indexes that are named by their digest.
     pub indexes: Vec<RelativePath>,
     /// Kept for a client or cache that still has the last `InRelease` or `repomd.xml`.
@@ -45,11 +48,12 @@ pub struct Published {
 }
 
 impl Catalog {
-    pub fn new(distro: Distro) -> Self {
+    pub fn new(distro: Distro, signer: Option<&Signer>) -> Self {
         Self {
             schema: SCHEMA,
             distro,
             date: 0,
+            key_date: signer.map(|signer| signer.key().since),
             indexes: Vec::new(),
             previous_indexes: Vec::new(),
             packages: BTreeMap::new(),

@@ -1,15 +1,19 @@
-//! What apt's indexes and yum's have in common.
+//! The files that follow from a catalog, in either format.
 
 use std::io::Write;
+use std::path::Path;
 
 use flate2::write::GzEncoder;
 
+use super::catalog::{Catalog, FILE as CATALOG};
+use super::{apt, yum};
 use crate::error::Result;
+use crate::manifest::SIGNATURE_SUFFIX;
 use crate::model::Format;
 use crate::sign::Signer;
 
 /// A name within the repository, and the bytes.
-pub type IndexFile = (String, Vec<u8>);
+type IndexFile = (String, Vec<u8>);
 
 #[derive(Default)]
 pub struct Indexes {
@@ -19,6 +23,42 @@ pub struct Indexes {
     pub by_name: Vec<IndexFile>,
     /// Names that an earlier run may have written, and which would now be stale.
     pub dropped: Vec<&'static str>,
+}
+
+/// Moves the catalog on to `date`, and returns its indexes with the key and the catalog itself.
+pub fn write(catalog: &mut Catalog, date: u32, signer: Option<&Signer>) -> Result<Indexes> {
+    catalog.date = date;
+    let format = catalog.distro.format;
+    let mut indexes = match format {
+        Format::Deb => apt::indexes(catalog, signer)?,
+        Format::Rpm => yum::indexes(catalog, signer)?,
+    };
+    let names = indexes.by_digest.iter().map(|(name, _)| name.parse());
+    let names = names.collect::<Result<_>>()?;
+    if names != catalog.indexes {
+        catalog.previous_indexes = std::mem::replace(&mut catalog.indexes, names);
+    }
+    let bytes = catalog.to_bytes()?;
+    if let Some(signer) = signer {
+        let key = (key_file(format).to_owned(), signer.public_key()?);
+        let signature = signer.detached(&bytes, date)?;
+        indexes
+            .by_name
+            .extend([key, (format!("{CATALOG}{SIGNATURE_SUFFIX}"), signature)]);
+    }
+    indexes.by_name.push((CATALOG.to_owned(), bytes));
+    Ok(indexes)
+}
+
+/// Whether the key in `folder` is out of date, or an index has been deleted.
+pub fn is_stale(folder: &Path, catalog: &Catalog, signer: Option<&Signer>) -> Result<bool> {
+    let format = catalog.distro.format;
+    let key = signer.map(Signer::public_key).transpose()?;
+    let mut names = usual_files(format).to_vec();
+    names.extend(catalog.indexes.iter().map(|name| &**name));
+    names.extend(signer.map(|signer| signature_file(format, signer)));
+    let is_missing = |name: &&str| !folder.join(name).exists();
+    Ok(key != fs_err::read(folder.join(key_file(format))).ok() || names.iter().any(is_missing))
 }
 
 /// Where upstream's repositories keep their public key.
@@ -38,7 +78,7 @@ pub fn usual_files(format: Format) -> &'static [&'static str] {
 }
 
 /// The signature that clients look for first.
-pub fn signature_file(format: Format, signer: &Signer) -> &'static str {
+fn signature_file(format: Format, signer: &Signer) -> &'static str {
     match format {
         Format::Deb if signer.can_clearsign() => "InRelease",
         Format::Deb => "Release.gpg",

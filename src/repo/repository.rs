@@ -12,8 +12,8 @@ use crate::error::{Error, Result};
 use crate::manifest::{Artifact, SIGNATURE_SUFFIX};
 use crate::model::{Distro, Format, RelativePath};
 use crate::output::{Change, OutputDir, Staged};
+use crate::reader;
 use crate::sign::{self, BuildFolder, Checked, Listed, Rpm, Signer};
-use crate::{digest, reader, ui};
 
 pub struct Repository<'a> {
     out: &'a OutputDir,
@@ -31,21 +31,9 @@ impl<'a> Repository<'a> {
     pub fn open(out: &'a OutputDir, place: &Place, signing: Signing<'a>) -> Result<Self> {
         let folder = place.folder_in(out.root());
         let (catalog, bytes) = Catalog::read(&folder)?;
-        if let Some(signer) = signing.signer {
-            signer.check_target(&catalog.distro)?;
-        }
-        let signed_at = signing.admit(&folder, place.format, &bytes)?;
+        signing.admit(&folder, &catalog, &bytes)?;
         let mut repository = Self::new(out, place, signing, catalog);
-        repository.needs_indexes = repository.has_stale_indexes()?;
-        let is_renewed = signing
-            .signer
-            .zip(signed_at)
-            .is_some_and(|(signer, time)| time < signer.key().since);
-        if is_renewed && place.format == Format::Rpm && !signing.resign {
-            ui::warn(format_args!(
-                "the key has changed since the rpms in {place} were signed, and newer rpm may refuse them; renew them with --resign"
-            ));
-        }
+        repository.needs_indexes = index::is_stale(&folder, &repository.catalog, signing.signer)?;
         Ok(repository)
     }
 
@@ -55,7 +43,12 @@ impl<'a> Repository<'a> {
         signing: Signing<'a>,
         distro: &Distro,
     ) -> Result<Self> {
-        let repository = Self::new(out, place, signing, Catalog::new(distro.clone()));
+        let repository = Self::new(
+            out,
+            place,
+            signing,
+            Catalog::new(distro.clone(), signing.signer),
+        );
         if repository.path(catalog::FILE).exists() {
             return Self::open(out, place, signing);
         }
@@ -89,17 +82,6 @@ impl<'a> Repository<'a> {
         self.place.folder_in(self.out.root()).join(name)
     }
 
-    fn has_stale_indexes(&self) -> Result<bool> {
-        let key = self.signer.map(Signer::public_key).transpose()?;
-        let published_key = fs_err::read(self.path(index::key_file(self.place.format))).ok();
-        let by_digest = self.catalog.indexes.iter().map(|name| &**name);
-        let names = by_digest.chain(index::usual_files(self.place.format).iter().copied());
-        let signature = self
-            .signer
-            .map(|signer| index::signature_file(self.place.format, signer));
-        Ok(key != published_key || names.chain(signature).any(|name| !self.path(name).exists()))
-    }
-
     /// Whether a package that the catalog lists is there too, or soon will be.
     pub fn has_file(&self, name: &str, published: &Published) -> bool {
         let size = || Some(self.path(name).metadata().ok()?.len());
@@ -117,19 +99,15 @@ impl<'a> Repository<'a> {
         let index = self
             .describe(name, &file)
             .map_err(|error| error.context(source.display()))?;
-        let manifest_sha256 = digest::sha256(&folder.manifest_bytes);
-        self.put_manifest(
-            &manifest_sha256,
-            &folder.manifest_bytes,
-            folder.manifest_signature.as_deref(),
-        )?;
+        let signature = folder.manifest_signature.as_deref();
+        self.put_manifest(&folder.manifest_sha256, &folder.manifest_bytes, signature)?;
         let published = Published {
             package: artifact.package.clone(),
             version: artifact.version.clone(),
             size: file.size,
             sha256: file.sha256,
             unsigned_sha256: artifact.built_sha256().to_owned(),
-            manifest_sha256,
+            manifest_sha256: folder.manifest_sha256.clone(),
             index,
         };
         self.put_package(name, published, file.staged);
@@ -144,6 +122,7 @@ impl<'a> Repository<'a> {
     /// Renews every signature, and returns the rpms that changed.
     pub fn resign(&mut self) -> Result<Vec<RelativePath>> {
         self.needs_indexes = true;
+        self.catalog.key_date = self.signer.map(|signer| signer.key().since);
         for sha256 in self.catalog.manifest_digests() {
             let (path, mut bytes) = (self.path(&manifest_file(&sha256)), Vec::new());
             Listed::in_catalog(path.clone(), &sha256).check(&mut bytes)?;
@@ -224,58 +203,20 @@ impl<'a> Repository<'a> {
 
     /// Writes the indexes, dated `date`, where no client can see them yet.
     pub fn prepare(mut self, date: u32) -> Result<Swap> {
-        let (index_files, dropped) = self.index_files(date)?;
+        let indexes = index::write(&mut self.catalog, date, self.signer)?;
         let mut changes = Vec::new();
         for (name, staged) in self.new_files {
             changes.push(Change::Put(self.place.file(&name)?, staged));
         }
-        for (name, bytes) in index_files {
-            changes.push(Change::Put(
-                self.place.file(&name)?,
-                self.out.stage_bytes(&bytes)?,
-            ));
+        for (name, bytes) in indexes.by_digest.iter().chain(&indexes.by_name) {
+            let staged = self.out.stage_bytes(bytes)?;
+            changes.push(Change::Put(self.place.file(name)?, staged));
         }
         let files = self.catalog.files();
-        for name in self
-            .old_files
-            .difference(&files)
-            .map(String::as_str)
-            .chain(dropped)
-        {
+        let unlisted = self.old_files.difference(&files).map(String::as_str);
+        for name in unlisted.chain(indexes.dropped) {
             changes.push(Change::Remove(self.place.file(name)?));
         }
         Swap::prepare(self.out, &self.place.to_string().parse()?, changes)
-    }
-
-    /// With the key and the catalog, and the names that must go.
-    fn index_files(&mut self, date: u32) -> Result<(Vec<index::IndexFile>, Vec<&'static str>)> {
-        self.catalog.date = date;
-        let indexes = match self.place.format {
-            Format::Deb => apt::indexes(&self.catalog, self.signer)?,
-            Format::Rpm => yum::indexes(&self.catalog, self.signer)?,
-        };
-        let names = indexes
-            .by_digest
-            .iter()
-            .map(|(name, _)| name.parse())
-            .collect::<Result<_>>()?;
-        if names != self.catalog.indexes {
-            self.catalog.previous_indexes = std::mem::replace(&mut self.catalog.indexes, names);
-        }
-        let catalog = self.catalog.to_bytes()?;
-        let mut files = indexes.by_digest;
-        if let Some(signer) = self.signer {
-            files.push((
-                index::key_file(self.place.format).to_owned(),
-                signer.public_key()?,
-            ));
-            files.push((
-                format!("{}{SIGNATURE_SUFFIX}", catalog::FILE),
-                signer.detached(&catalog, date)?,
-            ));
-        }
-        files.push((catalog::FILE.to_owned(), catalog));
-        files.extend(indexes.by_name);
-        Ok((files, indexes.dropped))
     }
 }

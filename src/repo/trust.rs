@@ -2,10 +2,12 @@
 
 use std::path::Path;
 
-use super::{catalog, index};
+use super::catalog::{self, Catalog};
+use super::index;
 use crate::error::{Error, Result};
 use crate::model::Format;
-use crate::sign::{self, Certificate, Signer};
+use crate::sign::{self, Certificate, Key, Signer};
+use crate::ui;
 
 /// How this run signs.
 #[derive(Clone, Copy)]
@@ -15,23 +17,54 @@ pub struct Signing<'a> {
 }
 
 impl Signing<'_> {
-    /// Checks the bytes of the catalog in `folder`, and returns when they were signed.
-    ///
     /// A repository has one key throughout. With a second, or none, its nodes could no longer install.
-    pub fn admit(self, folder: &Path, format: Format, catalog: &[u8]) -> Result<Option<u32>> {
+    pub fn admit(self, folder: &Path, catalog: &Catalog, bytes: &[u8]) -> Result<()> {
+        if let Some(signer) = self.signer {
+            signer.check_target(&catalog.distro)?;
+        }
+        let last = self.last_key(folder, catalog.distro.format, bytes)?;
+        let refuse = |state: String, help| {
+            Err(Error::input(format!("{} is {state}", folder.display())).help(help))
+        };
+        match (last, self.signer.map(Signer::key)) {
+            (None, None) => Ok(()),
+            (Some(last), None) => {
+                let state = format!(
+                    "signed with {}, and its nodes would refuse it unsigned",
+                    last.name()
+                );
+                refuse(state, "give that key")
+            }
+            _ if self.resign => Ok(()),
+            (None, Some(_)) => refuse(
+                "not signed".into(),
+                "if you published it with no key, add --resign to sign all that it holds",
+            ),
+            (Some(last), Some(key)) if key.fingerprint != last.fingerprint => refuse(
+                format!("signed with {}, not {}", last.name(), key.name()),
+                "give that key, or add --resign to replace it; nodes must then fetch the new one",
+            ),
+            (Some(_), Some(key)) => {
+                if catalog.distro.format == Format::Rpm && catalog.key_date < Some(key.since) {
+                    let folder = folder.display();
+                    ui::warn(format_args!(
+                        "the key has changed since the rpms in {folder} were signed, and newer rpm may refuse them; renew them with --resign"
+                    ));
+                }
+                Ok(())
+            }
+        }
+    }
+
+    /// The key that signed the catalog, if one did. The published key counts only where ours did not.
+    fn last_key(self, folder: &Path, format: Format, catalog: &[u8]) -> Result<Option<Key>> {
         let (path, key_file) = (
             folder.join(catalog::FILE),
             folder.join(index::key_file(format)),
         );
-        let (folder, signature) = (folder.display(), sign::signature_beside(&path)?);
+        let signature = sign::signature_beside(&path)?;
         if signature.is_none() && !key_file.exists() {
-            return match self.signer {
-                Some(_) if !self.resign => Err(Error::input(format!("{folder} is not signed"))
-                    .help(
-                        "if you published it with no key, add --resign to sign all that it holds",
-                    )),
-                _ => Ok(None),
-            };
+            return Ok(None);
         }
         let edited = || {
             Error::input(format!("{} does not match its signature", path.display()))
@@ -41,28 +74,15 @@ impl Signing<'_> {
             .as_deref()
             .and_then(sign::parse_signature)
             .ok_or_else(edited)?;
-        let published;
         let certificate = match self.signer.map(Signer::certificate) {
             Some(ours) if ours.issuer(&signature).is_some() => ours,
-            _ => {
-                published = Certificate::read(&key_file)?;
-                &published
-            }
+            _ => &Certificate::read(&key_file)?,
         };
-        let last = certificate.verify(&signature, catalog).ok_or_else(edited)?;
-        let signed = format!("{folder} is signed with {}", last.name());
-        match self.signer.map(Signer::key) {
-            None => Err(
-                Error::input(format!("{signed}, and its nodes would refuse it unsigned"))
-                    .help("give that key"),
-            ),
-            Some(key) if key.fingerprint != last.fingerprint && !self.resign => Err(Error::input(
-                format!("{signed}, not {}", key.name()),
-            )
-            .help(
-                "give that key, or add --resign to replace it; nodes must then fetch the new one",
-            )),
-            Some(_) => Ok(Some(sign::time_of(&signature))),
-        }
+        Ok(Some(
+            certificate
+                .verify(&signature, catalog)
+                .ok_or_else(edited)?
+                .clone(),
+        ))
     }
 }

@@ -10,13 +10,14 @@ use crate::error::{Error, Result};
 use crate::manifest::{Artifact, CHECKSUMS, MANIFEST, Manifest, SIGNATURE_SUFFIX};
 use crate::model::{Format, RelativePath};
 use crate::output::{Change, OutputDir};
-use crate::reader;
+use crate::{digest, reader};
 
 /// A folder that `build` wrote, with a manifest that `signer` can vouch for.
 pub struct BuildFolder {
     pub root: PathBuf,
     pub manifest: Manifest,
     pub manifest_bytes: Vec<u8>,
+    pub manifest_sha256: String,
     pub manifest_signature: Option<Vec<u8>>,
 }
 
@@ -33,6 +34,7 @@ impl BuildFolder {
         let folder = Self {
             root: root.to_owned(),
             manifest,
+            manifest_sha256: digest::sha256(&manifest_bytes),
             manifest_bytes,
             manifest_signature: signature_beside(&path)?,
         };

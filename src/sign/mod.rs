@@ -16,7 +16,7 @@ use pgp::composed::{Deserializable, DetachedSignature};
 use pgp::packet::Signature;
 
 pub use self::rpm::{Rpm, unreadable};
-pub use certificate::{Certificate, time_of};
+pub use certificate::{Certificate, Key};
 pub use checked::{Checked, Listed};
 pub use folder::{BuildFolder, sign_folder};
 pub use signer::Signer;

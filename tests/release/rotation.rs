@@ -71,14 +71,23 @@ fn an_extended_key_is_published_and_dates_the_signatures_anew() {
          sqv --keyring {RPMS}/repodata/repomd.xml.key header.asc header"
     );
     publisher.sh(&sequoia).ok();
-    publisher
-        .kubesmith("repo dist --out repo --key key2.asc")
-        .says(0, &["renew them with --resign"]);
+    for _ in 0..2 {
+        publisher
+            .kubesmith("repo dist --out repo --key key2.asc")
+            .says(0, &["renew them with --resign"]);
+    }
     publisher.sh(&sequoia).says(1, &["binding signature"]);
     publisher
         .kubesmith("repo --out repo --key key2.asc --resign")
         .says(0, &["1 re-signed"]);
     publisher.sh(&sequoia).ok();
+    assert_eq!(
+        publisher
+            .kubesmith("repo dist --out repo --key key2.asc")
+            .exits(0)
+            .stderr,
+        ""
+    );
 }
 
 #[test]
