@@ -11,6 +11,7 @@ mod mirror;
 mod server;
 
 mod abuse;
+mod fixtures;
 mod keys;
 mod publisher;
 mod repo;
