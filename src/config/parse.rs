@@ -12,7 +12,24 @@ pub fn parse<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let span = error.span().unwrap_or_default();
         let written = text.get(span.clone()).unwrap_or_default();
-        explain(error.message(), written).at(Location::new(path.display(), text, span))
+        let location = Location::new(path.display(), text, span);
+        let error = explain(error.message(), written);
+        match look_alike(&location.text).filter(|_| error.help.is_none()) {
+            Some(help) => error.help(help).at(location),
+            None => error.at(location),
+        }
+    })
+}
+
+/// What a line picks up when it is pasted from a web page or a word processor.
+fn look_alike(line: &str) -> Option<&'static str> {
+    line.chars().find_map(|c| match c {
+        '\u{a0}' | '\u{200b}' | '\u{202f}' | '\u{3000}' => {
+            Some("this line has a non-breaking or invisible space; retype it")
+        }
+        '‘' | '’' | '“' | '”' => Some("this line has curly quotes; use straight ones"),
+        '`' if line.starts_with("```") => Some("remove the Markdown fence"),
+        _ => None,
     })
 }
 

@@ -211,6 +211,9 @@ impl Settings {
     fn read_template(&mut self, config: &Config, written: &str) -> Result<String> {
         let path = config.resolve(written);
         let text = text::read(&path, TEXT_LIMIT).map_err(|error| error.about(written))?;
+        // A stray space after a backslash would end a unit's line, and one after a block would defeat trim_blocks.
+        let lines = text.trim_end().lines();
+        let text: String = lines.flat_map(|line| [line.trim_end(), "\n"]).collect();
         let key = key_for(written, text.as_bytes());
         self.origins.insert(key.clone(), path);
         self.templates.insert(key.clone(), text);

@@ -44,6 +44,9 @@ fn keys_and_types() {
         &["docker.service"],
     );
     refused("distros = [", &["array"]);
+    refused("revision\u{a0}= '2'", &["non-breaking"]);
+    refused("revision = “2”", &["curly quotes"]);
+    refused("```toml", &["Markdown fence"]);
     refused(&format!("vars.deep = {}", "[".repeat(5000)), &["recurs"]);
 }
 

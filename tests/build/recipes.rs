@@ -223,7 +223,7 @@ fn a_site_can_define_a_distro_and_a_package_with_no_binary() {
         sandbox
             .sh("rpm2cpio dist/acme2/* | cpio --quiet -i --to-stdout")
             .ok(),
-        "/etc/acme/kubelet rpm yes"
+        "/etc/acme/kubelet rpm yes\n"
     );
 }
 

@@ -85,3 +85,22 @@ fn files_as_people_save_them_give_the_same_bytes() {
     assert!(build(&sloppy, |text| text.into()) == clean);
     assert!(build(&CONFIG.replace("Second", "Third"), |text| text.into()) != clean);
 }
+
+#[test]
+fn stray_spaces_in_a_template_change_nothing() {
+    let build = |template: &str| {
+        let sandbox =
+            configured("package.kubelet.files = [{ template = 'a.j2', path = '/opt/a' }]");
+        sandbox.write("a.j2", template);
+        sandbox.kubesmith(BUILD).ok();
+        sandbox.deb_file(DEB, "/opt/a")
+    };
+    for ending in ["", "\n", " \n\n"] {
+        assert_eq!(
+            build(&format!(
+                "{{% if true %}} \na \\\t \n{{% endif %}}\n  b{ending}"
+            )),
+            "a \\\n  b\n"
+        );
+    }
+}

@@ -90,3 +90,41 @@ fn real_kubelet_refuses_just_the_labels_and_taints_that_we_do() {
         );
     }
 }
+
+#[test]
+fn symlinks_in_place_of_our_folders_survive_even_when_their_disk_is_missing() {
+    let sandbox = Sandbox::with_binaries();
+    sandbox.add_plugins("bin/lib/cni", "amd64");
+    sandbox.kubesmith(crate::BUILD).ok();
+    for (distro, image, remove) in [
+        ("debian12", "debian12", "dpkg --purge"),
+        ("el9", "dnf", "rpm -e"),
+    ] {
+        let host = Host::boot(image);
+        host.run(
+            "mkdir -p /disk/etc/manifests /disk/cni /opt/cni; touch /disk/etc/manifests/pod /disk/cni/calico
+             ln -s /disk/etc /etc/kubernetes; ln -s /disk/cni /opt/cni/bin; ln -s /missing /var/lib/kubelet",
+        );
+        let check =
+            "ls /etc/kubernetes/manifests/pod /opt/cni/bin/calico >&2; test ! -e /var/lib/kubesmith
+                     readlink /etc/kubernetes /opt/cni/bin /var/lib/kubelet";
+        host.install(sandbox.packages_for(distro));
+        assert_eq!(host.run(check), "/disk/etc\n/disk/cni\n/missing\n");
+        host.run(&format!("{remove} kubelet kubeadm kubernetes-cni"));
+        assert_eq!(host.run(check), "/disk/etc\n/disk/cni\n/missing\n");
+    }
+}
+
+#[test]
+fn an_install_that_aborts_puts_the_admins_file_back() {
+    let sandbox = Sandbox::with_binaries();
+    sandbox.kubesmith(crate::BUILD).ok();
+    let host = Host::boot("debian12");
+    host.write("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--v=3\n");
+    host.copy_in(sandbox.path(crate::DEB), "/whole.deb");
+    // dpkg runs preinst before it finds that the data is cut short.
+    let output = host.run("head -c -200 /whole.deb >/cut.deb; ! dpkg -D2 -i /cut.deb 2>&1");
+    assert!(output.contains("abort-install"), "{output}");
+    let left = host.run("cat /etc/default/kubelet*; test ! -e /var/lib/kubesmith");
+    assert_eq!(left, "KUBELET_EXTRA_ARGS=--v=3\n");
+}
