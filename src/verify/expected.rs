@@ -92,7 +92,9 @@ impl Kubelet {
             restart_on_upgrade: spec.restart_on_upgrade.unwrap_or(false),
             start_requires: None,
             arguments: Vec::new(),
-            delay: Duration::from_secs_f64(delays.map(|delay| delay.seconds()).sum::<f64>().abs()),
+            delay: delays
+                .map(|delay| Duration::from_secs_f64(delay.seconds()))
+                .sum(),
             custom_unit: None,
         };
         if let Some(settings) = settings {

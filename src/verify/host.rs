@@ -173,7 +173,7 @@ impl<'a> Host<'a> {
         seen: impl Into<String>,
         command: impl Into<String>,
     ) -> Stop {
-        let journal = self.try_run("journalctl --quiet --lines 15 --output short-monotonic");
+        let journal = self.try_run(script!("journal"));
         Stop::Fault(Box::new(Fault {
             expected: expected.into(),
             seen: seen.into(),

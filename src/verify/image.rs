@@ -286,12 +286,10 @@ fn name_one(spec: &HostSpec) -> String {
 
 /// Whether `ID:VERSION_ID` is among `accepted`, where `rocky:9` covers 9.4 and `fedora` every version.
 fn is_genuine(accepted: &[String], os: &str) -> bool {
-    let rests = accepted
+    let mut rests = accepted
         .iter()
         .filter_map(|it| os.strip_prefix(it.as_str()));
-    rests
-        .into_iter()
-        .any(|rest| rest.is_empty() || rest.starts_with([':', '.']))
+    rests.any(|rest| rest.is_empty() || rest.starts_with([':', '.']))
 }
 
 #[cfg(test)]

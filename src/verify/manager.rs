@@ -42,7 +42,7 @@ fn dialect(manager: PackageManager) -> Dialect {
         },
         PackageManager::Zypper => Dialect {
             program: "zypper",
-            flags: "--non-interactive --disable-repositories --no-gpg-checks",
+            flags: "--non-interactive --no-remote --no-refresh --no-gpg-checks",
             install: "install --no-recommends --oldpackage",
             reinstall: "install --no-recommends --force",
             remove: "remove",

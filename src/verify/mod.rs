@@ -12,6 +12,7 @@ mod image;
 mod interrupt;
 mod lab;
 mod manager;
+mod matching;
 mod node;
 mod outcome;
 mod packages;
@@ -129,6 +130,7 @@ pub fn run(request: &Request, distros: &Distros) -> Result<Report> {
         images,
         mut left_out,
     } = select::select(request, distros)?;
+    cluster::Images::new(request.cluster_images.as_deref(), &targets)?;
     let engine = engine::find(request.engine)?;
     interrupt::watch()?;
     let lab = Lab::new(engine, images, request.offline, request.keep);
@@ -156,14 +158,22 @@ fn find_hosts(
     targets: Vec<Target>,
     left_out: &mut Vec<LeftOut>,
 ) -> Result<Vec<Subject>> {
+    let is_native = |target: &Target| target.arch == lab.engine.machine().arch;
+    let has_native: Vec<_> = targets
+        .iter()
+        .filter(|it| is_native(it))
+        .map(|it| it.distro.id.clone())
+        .collect();
     let mut hosted = Vec::new();
     for target in targets {
-        let is_native = target.arch == lab.engine.machine().arch;
-        let is_named = request.names_distros() || lab.images.contains_key(&target.distro.id);
-        let is_required = if is_native {
-            is_named
-        } else {
-            request.arches.contains(&target.arch)
+        let id = &target.distro.id;
+        let is_named = request.names_distros() || lab.images.contains_key(id);
+        // To name a distro asks for one host of it, not for every architecture.
+        let is_required = match is_native(&target) {
+            true => is_named,
+            false => {
+                request.arches.contains(&target.arch) || (is_named && !has_native.contains(id))
+            }
         };
         match lab.host_image(&target.host_spec()) {
             Ok(image) => hosted.push((target, image)),

@@ -77,8 +77,8 @@ impl PackageFile {
                 && !entry.path.starts_with("/etc/")
                 && !entry.path.contains("/share/")
         };
-        let named = self.files().filter(|entry| entry.path.split().1 == name);
-        named.into_iter().find(is_program).map(|entry| &*entry.path)
+        let mut named = self.files().filter(|entry| entry.path.split().1 == name);
+        named.find(is_program).map(|entry| &*entry.path)
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Entry> {
@@ -160,11 +160,11 @@ fn tagged_distro(package: &Package, distros: &Distros) -> Option<Distro> {
             .release
             .ends_with(&format!(".{}", distro.dist_tag))
     };
-    let same_format = distros
+    let mut same_format = distros
         .all()
         .iter()
         .filter(|distro| distro.format == package.format);
-    same_format.into_iter().find(is_tagged).cloned()
+    same_format.find(is_tagged).cloned()
 }
 
 type Listing = BTreeMap<PathBuf, (Distro, Arc<Settings>)>;

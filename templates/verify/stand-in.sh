@@ -1,5 +1,6 @@
 #!/bin/sh
 # Takes kubelet's place where it must stay alive with no container runtime.
+[ "${1-}" != --version ] || exit 0
 echo "$0 $*" >>/run/kubesmith-stand-in.runs
 
 # Like kubelet, it gives up when its configuration is not there.

@@ -158,34 +158,33 @@ pub fn remove(trial: &Trial) -> Check {
 
 pub fn data_safe(trial: &Trial) -> Check {
     trial.kubelet()?;
-    for (layout, check) in [
-        ("folder", CHECK_DATA),
-        (
-            "symlink",
-            &format!("{CHECK_DATA} && readlink -v /var/lib/kubelet"),
-        ),
-    ] {
-        let node = trial.boot_for_previous()?;
-        node.succeeded(
-            "the data can be written",
-            "ls /var/lib/kubelet",
-            node.exec(script!("plant-data"), &[layout], node.limit)?,
-        )?;
-        let survives = |step: &str| {
-            let expected =
-                format!("the admin's data survives {step}, where /var/lib/kubelet is a {layout}");
-            node.expect(&expected, check).map(drop)
-        };
-        node.install_previous()?;
-        survives("the install")?;
-        node.upgrade()?;
-        survives("an upgrade")?;
-        node.remove(&active(trial.packages()))?;
-        survives("removal")?;
-        if trial.subject.target.distro.format == Format::Deb {
-            node.purge_removed(&active(trial.packages()))?;
-            survives("a purge")?;
-        }
+    keeps_data(trial, "folder", CHECK_DATA)?;
+    keeps_data(
+        trial,
+        "symlink",
+        &format!("{CHECK_DATA} && readlink -v /var/lib/kubelet"),
+    )
+}
+
+fn keeps_data(trial: &Trial, layout: &str, check: &str) -> Check {
+    let packages = active(trial.packages());
+    let node = trial.boot_for_previous()?;
+    let planted = node.exec(script!("plant-data"), &[layout], node.limit)?;
+    node.succeeded("the data can be written", "ls /var/lib/kubelet", planted)?;
+    let survives = |step: &str| {
+        let expected =
+            format!("the admin's data survives {step}, where /var/lib/kubelet is a {layout}");
+        node.expect(&expected, check).map(drop)
+    };
+    node.install_previous()?;
+    survives("the install")?;
+    node.upgrade()?;
+    survives("an upgrade")?;
+    node.remove(&packages)?;
+    survives("removal")?;
+    if trial.subject.target.distro.format == Format::Deb {
+        node.purge_removed(&packages)?;
+        survives("a purge")?;
     }
     Ok(())
 }
