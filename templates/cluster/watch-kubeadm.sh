@@ -9,7 +9,7 @@ kubeadm=$!
 
 idle=0
 while kill -0 "$kubeadm" 2>/dev/null; do
-    sleep 0.5
+    sleep 1
     grep -q 'Starting the kubelet' "$log" || continue
     refusals=$(journalctl --quiet --unit containerd --output cat | grep 'failed to create shim task') || true
     if [ "$(echo "$refusals" | wc -l)" -ge 10 ]; then
@@ -19,11 +19,11 @@ while kill -0 "$kubeadm" 2>/dev/null; do
     fi
     state=$(systemctl show -p ActiveState -p Job -p NRestarts kubelet)
     case $state in
-    *NRestarts=[3-9]*) idle=20 ;;
+    *NRestarts=[3-9]*) idle=10 ;;
     *Job=[1-9]* | *=activ*) idle=0 ;;
     *) idle=$((idle + 1)) ;;
     esac
-    if [ "$idle" -ge 20 ]; then
+    if [ "$idle" -ge 10 ]; then
         kill "$kubeadm"
         echo "kubeadm started kubelet, which is not running:" >&2
         systemctl status --lines 0 --full kubelet >&2 || true

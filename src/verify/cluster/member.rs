@@ -48,6 +48,16 @@ const HOST_FLAGS: [&str; 15] = [
     "--env=container=oci",
 ];
 
+/// A running cluster writes here at any moment, so a new file says nothing about a package.
+const BUSY_FOLDERS: [&str; 6] = [
+    "/var/lib/kubelet/",
+    "/var/lib/containerd/",
+    "/var/lib/cni/",
+    "/run/containerd/",
+    "/run/cni-ipam/",
+    "/run/netns/",
+];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
     ControlPlane,
@@ -114,50 +124,34 @@ impl<'a> Member<'a> {
 
     /// Installs the release and starts containerd. Nothing is enabled by hand that the packages should enable.
     pub fn install_release(&mut self) -> Check {
-        let offered: Vec<_> = self.target.offered.iter().collect();
-        // Those are never judged, and may need the packages that come next.
-        let offered = if self.install(&offered).is_ok() {
-            Vec::new()
-        } else {
-            offered
-        };
-        let files: Vec<_> = self
-            .release
-            .packages
-            .iter()
-            .cloned()
-            .chain(offered.into_iter().cloned())
-            .collect();
+        let mut files = self.release.packages.clone();
+        // What `--with` offers is never judged, so it goes first, unless it needs the packages.
+        if self.install(&Vec::from_iter(&self.target.offered)).is_err() {
+            files.extend_from_slice(&self.target.offered);
+        }
         self.install_recording(&files)?;
-        if self.release.kubelet.preset != Preset::Enable {
+        self.do_what_settings_leave_to_the_admin()?;
+        self.start_runtime()
+    }
+
+    fn do_what_settings_leave_to_the_admin(&self) -> Check {
+        let kubelet = &self.release.kubelet;
+        if kubelet.preset != Preset::Enable {
             self.run("systemctl enable kubelet")?;
         }
-        let is_from_kubeadm = |path: &&String| {
-            path.starts_with("/var/lib/kubelet/")
-                || path.starts_with("/etc/kubernetes/") && path.ends_with(".conf")
-        };
-        for path in self
-            .release
-            .kubelet
-            .start_requires
-            .iter()
-            .flatten()
-            .filter(|path| !is_from_kubeadm(path))
-        {
-            if !self
-                .try_run(&format!("test -e {}", shell_word(path)))?
-                .success()
-            {
+        for path in kubelet.start_requires.iter().flatten() {
+            let exists = format!("test -e {}", shell_word(path));
+            if !is_written_by_kubeadm(path) && !self.try_run(&exists)?.success() {
                 self.write(path, "")?;
             }
         }
-        self.start_runtime()
+        Ok(())
     }
 
     /// Installs packages, and remembers which files that made.
     pub fn install_recording(&mut self, files: &[PackageFile]) -> Check {
         let before = self.files()?;
-        self.install(&files.iter().collect::<Vec<_>>())?;
+        self.install(&Vec::from_iter(files))?;
         let after = self.files()?;
         self.installed_files
             .extend(after.difference(&before).cloned());
@@ -167,24 +161,15 @@ impl<'a> Member<'a> {
     /// Purges the release, and returns what is left of the files that installing or removing it made.
     pub fn purge_release(&self) -> Check<Vec<String>> {
         let before = self.files()?;
-        self.purge(&self.release.packages.iter().collect::<Vec<_>>())?;
+        self.purge(&Vec::from_iter(&self.release.packages))?;
         let is_leftover =
             |path: &String| self.installed_files.contains(path) || !before.contains(path);
         Ok(self.files()?.into_iter().filter(is_leftover).collect())
     }
 
     fn files(&self) -> Check<BTreeSet<String>> {
-        let mut files = self.traces(&self.release.packages.iter().collect::<Vec<_>>())?;
-        // A running cluster writes here at any moment.
-        let busy = [
-            "/var/lib/kubelet/",
-            "/var/lib/containerd/",
-            "/var/lib/cni/",
-            "/run/containerd/",
-            "/run/cni-ipam/",
-            "/run/netns/",
-        ];
-        files.retain(|path| !busy.iter().any(|folder| path.starts_with(folder)));
+        let mut files = self.traces(&Vec::from_iter(&self.release.packages))?;
+        files.retain(|path| !BUSY_FOLDERS.iter().any(|folder| path.starts_with(folder)));
         Ok(files)
     }
 
@@ -281,4 +266,9 @@ impl<'a> Member<'a> {
         }
         Ok(())
     }
+}
+
+fn is_written_by_kubeadm(path: &str) -> bool {
+    path.starts_with("/var/lib/kubelet/")
+        || (path.starts_with("/etc/kubernetes/") && path.ends_with(".conf"))
 }

@@ -8,6 +8,8 @@ use crate::verify::expected::{Expected, Kubelet};
 use crate::verify::packages::PackageFile;
 use crate::verify::target::Target;
 
+const CONFIG: &str = "/var/lib/kubelet/config.yaml";
+
 pub struct Release {
     pub version: Version,
     pub packages: Vec<PackageFile>,
@@ -34,6 +36,16 @@ impl Release {
     /// As kubeadm and image tags spell the version.
     pub fn tag(&self) -> String {
         tag(&self.version)
+    }
+
+    /// Whether its settings keep kubelet from starting once `kubeadm reset` has deleted config.yaml.
+    pub fn waits_for_config(&self) -> bool {
+        let is_condition = |line: &str| line.starts_with("Condition") && line.contains(CONFIG);
+        match (&self.kubelet.start_requires, &self.kubelet.custom_unit) {
+            (_, Some(unit)) => unit.lines().any(is_condition),
+            (Some(paths), None) => paths.iter().any(|path| path == CONFIG),
+            (None, None) => true,
+        }
     }
 
     /// The items of a list that the packages pass to kubelet under this flag.

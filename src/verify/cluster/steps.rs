@@ -17,7 +17,6 @@ use crate::verify::outcome::{Check, Stop};
 /// kubeadm's checks of the machine, which no package can help.
 pub const IGNORE_MACHINE: &str = "--ignore-preflight-errors=SystemVerification,Swap,NumCPU,Mem,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables";
 const INIT_FILE: &str = "/kubesmith/init.yaml";
-const CONFIG: &str = "/var/lib/kubelet/config.yaml";
 
 pub fn init(cluster: &mut Cluster) -> Check<Note> {
     cluster.control_plane.install_release()?;
@@ -106,7 +105,7 @@ pub fn node_ip(cluster: &mut Cluster) -> Check<Note> {
     Ok(None)
 }
 
-pub fn expect_second_address(cluster: &Cluster) -> Check {
+fn expect_second_address(cluster: &Cluster) -> Check {
     let Member {
         address, release, ..
     } = &cluster.worker;
@@ -192,16 +191,7 @@ pub fn reset(cluster: &mut Cluster) -> Check<Note> {
     reboot_both(cluster)?;
     let mut note = None;
     for member in cluster.members() {
-        let kubelet = &member.release.kubelet;
-        let waits_for_config = kubelet
-            .start_requires
-            .as_ref()
-            .is_none_or(|paths| paths.iter().any(|path| path == CONFIG));
-        let custom_unit_waits = kubelet.custom_unit.as_ref().is_none_or(|unit| {
-            unit.contains(&format!("ConditionPathExists={CONFIG}"))
-                || unit.contains(&format!("=|{CONFIG}"))
-        });
-        if waits_for_config && custom_unit_waits {
+        if member.release.waits_for_config() {
             let expected = format!(
                 "kubelet is never executed on the {} after a reset and a reboot",
                 member.name
