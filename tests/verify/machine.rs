@@ -48,24 +48,17 @@ fn a_host_that_will_not_boot_is_no_fault_of_the_packages() {
 fn ctrl_c_leaves_no_container_or_image() {
     let bench = Bench::new("debian12");
     bench.tamper("kubelet", "after postinst 'sleep 100000'");
-    let mut child = start(
-        bench
-            .offline(&format!(
-                "{} --scenario enabled,install --keep",
-                on("debian12")
-            ))
-            .process_group(0),
-    );
-    while !belongings(child.id())
-        .iter()
-        .any(|name| name.ends_with("-enabled"))
-    {
-        assert_eq!(child.try_wait().unwrap(), None);
-        std::thread::sleep(Duration::from_millis(200));
+    for flag in ["", "--keep"] {
+        let args = format!("{} --scenario enabled,install {flag}", on("debian12"));
+        let mut child = start(bench.offline(&args).process_group(0));
+        while !belongings(child.id()).iter().any(|name| name.ends_with("-enabled")) {
+            assert_eq!(child.try_wait().unwrap(), None);
+            std::thread::sleep(Duration::from_millis(200));
+        }
+        bench.sh(&format!("kill -INT -- -{}", child.id())).ok();
+        let ran = finish(child);
+        assert_eq!((ran.code, ran.stdout.as_str()), (None, ""), "{ran:#?}");
     }
-    bench.sh(&format!("kill -INT -- -{}", child.id())).ok();
-    let ran = finish(child);
-    assert_eq!((ran.code, ran.stdout.as_str()), (None, ""), "{ran:#?}");
 }
 
 #[test]

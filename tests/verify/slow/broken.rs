@@ -34,7 +34,8 @@ fn deb_fails(package: &str, edit: &str, scenario: &str, evidence: &str) {
 /// With its manifest gone, a setting that departs from the contract is a fault.
 #[track_caller]
 fn rpm_fails(setting: &str, scenario: &str, evidence: &str) {
-    let bench = Bench::configured("el9", &format!("[package.kubelet.service]\n{setting}"));
+    let lint = "[lint]\nallow = ['condition-on-kubelet-conf']";
+    let bench = Bench::configured("el9", &format!("{lint}\n[package.kubelet.service]\n{setting}"));
     bench.sh("rm dist/manifest.json").ok();
     fails(&bench, "el9", scenario, evidence);
 }
