@@ -51,7 +51,10 @@ fn ctrl_c_leaves_no_container_or_image() {
     for flag in ["", "--keep"] {
         let args = format!("{} --scenario enabled,install {flag}", on("debian12"));
         let mut child = start(bench.offline(&args).process_group(0));
-        while !belongings(child.id()).iter().any(|name| name.ends_with("-enabled")) {
+        while !belongings(child.id())
+            .iter()
+            .any(|name| name.ends_with("-enabled"))
+        {
             assert_eq!(child.try_wait().unwrap(), None);
             std::thread::sleep(Duration::from_millis(200));
         }

@@ -35,7 +35,10 @@ fn deb_fails(package: &str, edit: &str, scenario: &str, evidence: &str) {
 #[track_caller]
 fn rpm_fails(setting: &str, scenario: &str, evidence: &str) {
     let lint = "[lint]\nallow = ['condition-on-kubelet-conf']";
-    let bench = Bench::configured("el9", &format!("{lint}\n[package.kubelet.service]\n{setting}"));
+    let bench = Bench::configured(
+        "el9",
+        &format!("{lint}\n[package.kubelet.service]\n{setting}"),
+    );
     bench.sh("rm dist/manifest.json").ok();
     fails(&bench, "el9", scenario, evidence);
 }

@@ -52,12 +52,29 @@ fn a_setting_that_the_packages_do_not_honour_is_a_fault() {
 #[test]
 fn a_custom_unit_rules_out_only_what_it_contradicts() {
     let bench = Bench::empty();
-    let service = "EnvironmentFile=-{{ env_file }}\nExecStart=/usr/bin/kubelet $FLAGS\nRestart=always";
-    bench.write("unit.j2", format!("[Service]\n{service}\n[Install]\nWantedBy=multi-user.target\n"));
-    bench.write("kubesmith.toml", "[package.kubelet.templates]\n'kubelet.service' = 'unit.j2'");
-    bench.build("1.34.3", "--distro debian12 --package kubelet,kubernetes-cni");
-    let args = format!("{} --scenario quiet-until-configured,env-file,own-drop-in", on("debian12"));
-    let reasons = ["package.kubelet.templates has no start condition", "does not use KUBELET_EXTRA_ARGS", "1 passed, 2 not applicable"];
+    let service =
+        "EnvironmentFile=-{{ env_file }}\nExecStart=/usr/bin/kubelet $FLAGS\nRestart=always";
+    bench.write(
+        "unit.j2",
+        format!("[Service]\n{service}\n[Install]\nWantedBy=multi-user.target\n"),
+    );
+    bench.write(
+        "kubesmith.toml",
+        "[package.kubelet.templates]\n'kubelet.service' = 'unit.j2'",
+    );
+    bench.build(
+        "1.34.3",
+        "--distro debian12 --package kubelet,kubernetes-cni",
+    );
+    let args = format!(
+        "{} --scenario quiet-until-configured,env-file,own-drop-in",
+        on("debian12")
+    );
+    let reasons = [
+        "package.kubelet.templates has no start condition",
+        "does not use KUBELET_EXTRA_ARGS",
+        "1 passed, 2 not applicable",
+    ];
     bench.verify(&args).says(0, &reasons);
 }
 
