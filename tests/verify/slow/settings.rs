@@ -60,7 +60,7 @@ fn a_custom_unit_rules_out_only_what_it_contradicts() {
     );
     bench.write(
         "kubesmith.toml",
-        "[package.kubelet.templates]\n'kubelet.service' = 'unit.j2'",
+        "[package.kubelet.templates]\n'kubelet.service' = 'unit.j2'\n[lint]\nallow = ['extra-args-missing', 'start-limit']",
     );
     bench.build(
         "1.34.3",
