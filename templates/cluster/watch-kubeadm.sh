@@ -17,7 +17,7 @@ while kill -0 "$kubeadm" 2>/dev/null; do
         echo "${refusals##*failed to create shim task: }" >&2
         exit 75
     fi
-    state=$(systemctl show -p ActiveState -p Job -p NRestarts kubelet)
+    state=$(systemctl show -p ActiveState -p Job -p NRestarts kubelet) || continue
     case $state in
     *NRestarts=[3-9]*) idle=10 ;;
     *Job=[1-9]* | *=activ*) idle=0 ;;

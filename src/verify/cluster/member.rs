@@ -22,6 +22,8 @@ use crate::verify::packages::PackageFile;
 use crate::verify::process::tail;
 use crate::verify::target::Target;
 
+/// Longer than other scenarios allow, since a cluster's own pods compete for the processor.
+const COMMAND_LIMIT: Duration = Duration::from_secs(300);
 /// Longer than kubeadm's own waits, so that it is kubeadm that says what it was waiting for.
 const KUBEADM_LIMIT: Duration = Duration::from_secs(900);
 /// The status with which watch-kubeadm.sh blames the machine.
@@ -105,7 +107,7 @@ impl<'a> Member<'a> {
         ]
         .concat();
         let mut host = Host::boot_with(lab, &candidate.image, name, &flags, template!("entry.sh"))?;
-        host.limit += release.kubelet.delay;
+        host.limit = COMMAND_LIMIT + release.kubelet.delay;
         let address = host
             .run("tail -n 1 /run/kubesmith/addresses")?
             .trim()
