@@ -1,4 +1,5 @@
 //! `verify --scenario cluster`.
+#![allow(clippy::unwrap_used)]
 
 #[path = "../common/mod.rs"]
 mod common;
