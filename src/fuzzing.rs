@@ -63,7 +63,7 @@ pub fn service(bytes: &[u8]) {
 
 /// An environment file, read by a unit that expands its variables in both ways.
 pub fn env_file(bytes: &[u8]) {
-    let unit = include_bytes!("../fuzz/env_file.service");
+    let unit = include_bytes!("../templates/fuzz/env_file.service");
     deb(&[("control", CONTROL)], &[(UNIT, unit), (ENV_FILE, bytes)]);
 }
 
