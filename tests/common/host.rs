@@ -86,6 +86,11 @@ impl Host {
         self.wait_for_boot();
     }
 
+    /// Saves it as an image, which the caller must remove.
+    pub fn commit(&self, image: &str) {
+        stdout_of(podman().args(["commit", &self.id, image]));
+    }
+
     /// The arguments of a unit's main process, its program first.
     #[track_caller]
     pub fn command_line(&self, unit: &str) -> Vec<String> {

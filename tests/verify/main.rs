@@ -1,5 +1,7 @@
 //! `kubesmith verify`, on real engines and booted hosts.
 
+#![allow(clippy::unwrap_used)]
+
 #[path = "../common/mod.rs"]
 mod common;
 

@@ -4,7 +4,9 @@ use std::process::Command;
 
 use crate::common::elf::Elf;
 use crate::common::{KUBESMITH, host, run};
-use crate::support::{Bench, finish, on, podman, start};
+use crate::support::{Bench, finish, host_for, on, podman, start};
+
+const LIMITS: &str = "--ulimit nofile=1024:1024 --ulimit nproc=4096:4096";
 
 /// Images to remove when the test ends.
 struct Images(Vec<String>);
@@ -19,24 +21,14 @@ impl Drop for Images {
 
 /// Like Debian's own image: no systemd, no services started, no documentation.
 fn bare_debian(name: &str) -> Images {
-    let script = "dpkg --purge --force-all systemd systemd-sysv conntrack >/dev/null 2>&1
+    let script = "rm -r /run/systemd/system
+                  dpkg --purge --force-all systemd systemd-sysv conntrack >/dev/null 2>&1
                   printf '#!/bin/sh\\nexit 101\\n' >/usr/sbin/policy-rc.d
                   echo 'path-exclude /usr/share/doc/*' >/etc/dpkg/dpkg.cfg.d/docker";
-    let flags = "--runtime runc run --pull=never --network none --ulimit nofile=1024:1024 --ulimit nproc=4096:4096";
-    let mut create = Command::new("podman");
-    let created = run(create.args(flags.split(' ')).args([
-        "--name",
-        name,
-        &host::image("debian12"),
-        "sh",
-        "-ec",
-        script,
-    ]));
-    podman(&format!("commit {name} localhost/{name}"));
-    podman(&format!("rm {name}"));
-    let images = Images(vec![format!("localhost/{name}")]);
-    created.ok();
-    images
+    let host = host::Host::boot("debian12");
+    host.run(script);
+    host.commit(&format!("localhost/{name}"));
+    Images(vec![format!("localhost/{name}")])
 }
 
 #[test]
@@ -94,6 +86,49 @@ fn a_host_is_pulled_and_built_once_with_the_distros_dependencies() {
             "--image debian12={built} --scenario install,env-file"
         ))
         .says(0, &["2 passed"]);
+}
+
+#[test]
+fn rpm_hosts_fetch_the_dependencies_that_their_repositories_have() {
+    for (distro, repo_file) in [("el9", "/etc/yum.repos.d"), ("suse15", "/etc/zypp/repos.d")] {
+        let image = format!("localhost/kubesmith-test-{}-{distro}", std::process::id());
+        let depends = "depends = ['kubernetes-cni >= 1.2.0', 'no-such-package']";
+        let bench = Bench::configured(
+            "own",
+            &format!(
+                "[distro.own]\ninherits = '{distro}'\nimage = '{image}'\n[package.kubelet]\n{depends}"
+            ),
+        );
+        bench.upstream("rpm", "1.33.4", "repo");
+        bench
+            .sh("rm dist/own/kubernetes-cni-*; createrepo_c repo")
+            .ok();
+        let base = host::Host::boot(host_for(distro));
+        base.copy_in(bench.path("repo"), "/repo");
+        base.write(
+            &format!("{repo_file}/local.repo"),
+            "[local]\nname=local\nbaseurl=file:///repo\nenabled=1\ngpgcheck=0\n",
+        );
+        base.commit(&image);
+        let mut images = Images(vec![image]);
+
+        let mut command = bench.online("--engine podman --scenario install --json");
+        bench.mock_podman(&mut command, r#"[ "$1" != pull ] || exit 125"#);
+        let target = finish(start(&mut command)).exits(1).json()["targets"][0].take();
+        let built = target["hosts"][0]["image"].as_str().unwrap();
+        images.0.push(built.to_owned());
+        assert!(
+            target["scenarios"][0]["failure"]["seen"]
+                .as_str()
+                .unwrap()
+                .contains("no-such-package"),
+            "{target:#}"
+        );
+        let query = format!(
+            "run --rm --pull=never --network none {LIMITS} --entrypoint rpm {built} --query kubernetes-cni"
+        );
+        assert!(podman(&query).starts_with("kubernetes-cni-1.2.0"));
+    }
 }
 
 #[test]
