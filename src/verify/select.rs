@@ -53,10 +53,7 @@ fn images(
     table: &Distros,
     files: &[PackageFile],
 ) -> Result<BTreeMap<DistroId, String>> {
-    let described: Vec<Distro> = files
-        .iter()
-        .filter_map(|file| file.distro.clone())
-        .collect();
+    let described = own_distros(files);
     let mut images = BTreeMap::new();
     for (name, reference) in &request.images {
         let id = &resolve(name, &described, table)?.id;
@@ -71,61 +68,49 @@ fn images(
     Ok(images)
 }
 
-/// Those that the packages name. Packages that name none go wherever the flags suggest, else to the defaults.
+/// The distros that the packages name.
+fn own_distros(files: &[PackageFile]) -> Vec<Distro> {
+    files.iter().filter_map(|it| it.distro.clone()).collect()
+}
+
 fn distros(request: &Request, table: &Distros, files: &[PackageFile]) -> Result<Vec<Distro>> {
-    let mut found: Vec<Distro> = files
-        .iter()
-        .filter_map(|file| file.distro.clone())
-        .collect();
-    let look_up = |name: &String| resolve(name, &found, table).cloned();
-    let with_images = request
-        .images
-        .iter()
-        .map(|(name, _)| look_up(name))
-        .collect::<Result<Vec<_>>>()?;
+    let own = own_distros(files);
+    let look_up = |name: &String| resolve(name, &own, table).cloned();
+    let with_images = request.images.iter().map(|(name, _)| look_up(name));
+    let with_images: Vec<Distro> = with_images.collect::<Result<_>>()?;
     let by_flag = match (request.names_distros(), request.distros.is_empty()) {
         (true, _) => request.distros.iter().map(look_up).collect::<Result<_>>()?,
         (false, true) => Vec::new(),
         (false, false) => table.all().to_vec(),
     };
-    for format in files
-        .iter()
-        .filter(|file| file.distro.is_none())
-        .map(|file| file.package.format)
-        .collect::<BTreeSet<_>>()
-    {
-        let of_format = |distros: &[Distro]| {
-            distros
-                .iter()
-                .filter(|it| it.format == format)
-                .cloned()
-                .collect::<Vec<_>>()
-        };
-        let choices = [&by_flag, &found, &with_images, &table.select(&[])?].map(|it| of_format(it));
-        found.extend(
-            choices
-                .into_iter()
-                .find(|it| !it.is_empty())
-                .unwrap_or_default(),
-        );
-    }
+    let guessed = guess(files, [&by_flag, &own, &with_images, &table.select(&[])?]);
+
+    let mut found = [own, guessed].concat();
     let position = |distro: &Distro| table.all().iter().position(|it| it.id == distro.id);
     found.sort_by_key(|distro| (position(distro), distro.id.clone()));
     found.dedup_by_key(|distro| distro.id.clone());
-    if !request.names_distros() {
-        return Ok(found);
+    if request.names_distros() {
+        let holds = |distros: &[Distro], one: &Distro| distros.iter().any(|it| it.id == one.id);
+        if let Some(absent) = by_flag.iter().find(|wanted| !holds(&found, wanted)) {
+            let present = found.iter().map(|it| it.id.to_string());
+            return Err(none_for(&absent.id, present));
+        }
+        found.retain(|distro| holds(&by_flag, distro));
     }
-    if let Some(absent) = by_flag
-        .iter()
-        .find(|wanted| !found.iter().any(|it| it.id == wanted.id))
-    {
-        return Err(none_for(
-            &absent.id,
-            found.iter().map(|it| it.id.to_string()),
-        ));
-    }
-    found.retain(|distro| by_flag.iter().any(|wanted| wanted.id == distro.id));
     Ok(found)
+}
+
+/// Where packages that name no distro go: to the first of `choices` that has any of their format.
+fn guess(files: &[PackageFile], choices: [&[Distro]; 4]) -> Vec<Distro> {
+    let unnamed = files.iter().filter(|file| file.distro.is_none());
+    let formats: BTreeSet<_> = unnamed.map(|file| file.package.format).collect();
+    let mut guessed = Vec::new();
+    for format in formats {
+        let fits = |distro: &&Distro| distro.format == format;
+        let first = choices.iter().find(|it| it.iter().any(|it| fits(&it)));
+        guessed.extend(first.into_iter().copied().flatten().filter(fits).cloned());
+    }
+    guessed
 }
 
 /// A manifest may describe a distro that the config file at hand does not.
