@@ -31,7 +31,7 @@ test-all: test
 lint: setup
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
-	grep -rlE '^#!.*\b(ba)?sh$$|^# shellcheck shell=' --exclude='*.j2' .ci benches examples fuzz/run scripts templates tests | xargs shellcheck
+	grep -rlIE '^#!.*\b(ba)?sh$$|^# shellcheck shell=' --exclude='*.j2' .ci benches examples fuzz/run scripts templates tests | xargs shellcheck
 	"$$(scripts/conda-env cargo-deny=0.19)/bin/cargo-deny" --locked check bans licenses sources
 
 bench: setup kubesmith
