@@ -13,7 +13,7 @@ use std::time::Instant;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 
 /// A name, and a shell command that leaves its work in out/. See setup.sh for the files that they use.
 const ENTRANTS: [(&str, &str); 14] = [
