@@ -24,11 +24,7 @@ pub struct Sha256Writer<W> {
 
 impl<W: Write> Sha256Writer<W> {
     pub fn new(inner: W) -> Self {
-        Self {
-            inner,
-            hasher: Sha256::new(),
-            length: 0,
-        }
+        Self { inner, hasher: Sha256::new(), length: 0 }
     }
 
     pub fn finish(self) -> (String, u64) {

@@ -45,13 +45,7 @@ impl Error {
     }
 
     fn new(blame: Blame, message: impl fmt::Display) -> Self {
-        Self {
-            blame,
-            message: message.to_string(),
-            help: None,
-            location: None,
-            subject: None,
-        }
+        Self { blame, message: message.to_string(), help: None, location: None, subject: None }
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
@@ -91,10 +85,7 @@ impl Error {
 pub fn nearest<'a>(given: &str, known: &[&'a str]) -> Option<&'a str> {
     let given: String = given.chars().take(100).collect::<String>().to_lowercase();
     let likeness = |name: &str| strsim::jaro_winkler(&given, &name.to_lowercase());
-    let best = known
-        .iter()
-        .rev()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
+    let best = known.iter().rev().max_by(|a, b| likeness(a).total_cmp(&likeness(b)))?;
     (likeness(best) > 0.78).then_some(*best)
 }
 

@@ -40,10 +40,7 @@ pub fn package(bytes: &[u8]) {
 /// A control file and a list of conffiles.
 pub fn control(bytes: &[u8]) {
     let [control, conffiles] = parts(bytes);
-    deb(
-        &[("control", control), ("conffiles", conffiles)],
-        &[(ENV_FILE, b"")],
-    );
+    deb(&[("control", control), ("conffiles", conffiles)], &[(ENV_FILE, b"")]);
 }
 
 /// A unit, a drop-in, an environment file, a preset and a maintainer script.
@@ -51,10 +48,7 @@ pub fn service(bytes: &[u8]) {
     let [unit, drop_in, env_file, preset, script] = parts(bytes);
     let files = [
         (UNIT, unit),
-        (
-            "lib/systemd/system/kubelet.service.d/10-kubeadm.conf",
-            drop_in,
-        ),
+        ("lib/systemd/system/kubelet.service.d/10-kubeadm.conf", drop_in),
         (ENV_FILE, env_file),
         ("lib/systemd/system-preset/80-kubelet.preset", preset),
     ];
@@ -80,11 +74,7 @@ pub fn version(bytes: &[u8]) {
     }
     if let Ok(version) = text.parse::<Version>() {
         let field = version.in_package();
-        assert!(
-            field
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || ".~".contains(c))
-        );
+        assert!(field.chars().all(|c| c.is_ascii_alphanumeric() || ".~".contains(c)));
         assert_eq!(field.parse().ok(), Some(version.release()));
         // It goes into the path of a URL.
         assert!(!version.to_string().contains(['/', '?', '#', '%', ' ']));
@@ -118,9 +108,7 @@ fn tarball(files: &[(&str, &[u8])]) -> Vec<u8> {
         let mut header = tar::Header::new_gnu();
         header.set_size(content.len() as u64);
         header.set_mode(0o644);
-        tarball
-            .append_data(&mut header, path, content)
-            .expect("the names are plain");
+        tarball.append_data(&mut header, path, content).expect("the names are plain");
     }
     tarball.into_inner().expect("it writes to memory")
 }

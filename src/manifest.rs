@@ -91,34 +91,21 @@ pub struct Sbom {
 impl Build {
     /// The path and digest of each package and SBOM.
     pub fn digests(&self) -> impl Iterator<Item = (&RelativePath, &str)> {
-        let packages = self
-            .artifacts
-            .iter()
-            .map(|it| (&it.path, it.sha256.as_str()));
+        let packages = self.artifacts.iter().map(|it| (&it.path, it.sha256.as_str()));
         packages.chain(self.sboms.iter().map(|it| (&it.path, it.sha256.as_str())))
     }
 
     pub fn distro_of(&self, artifact: &Artifact) -> Result<&Distro> {
-        let found = self
-            .settings
-            .distros
-            .iter()
-            .find(|distro| distro.id == artifact.distro);
+        let found = self.settings.distros.iter().find(|distro| distro.id == artifact.distro);
         found.ok_or_else(|| {
-            Error::input(format!(
-                "the manifest does not describe the distro {}",
-                artifact.distro
-            ))
+            Error::input(format!("the manifest does not describe the distro {}", artifact.distro))
         })
     }
 }
 
 impl Manifest {
     pub fn new(builds: Vec<Build>) -> Self {
-        Self {
-            schema: SCHEMA,
-            builds,
-        }
+        Self { schema: SCHEMA, builds }
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -134,10 +121,7 @@ impl Manifest {
         let bytes = text::read_bytes(path, SIZE_LIMIT)?;
         let text = text::decode(&bytes).map_err(|error| error.context(path.display()))?;
         let damaged = |error| {
-            Error::input(format!(
-                "{} is not a kubesmith manifest: {error}",
-                path.display()
-            ))
+            Error::input(format!("{} is not a kubesmith manifest: {error}", path.display()))
         };
         let Header { schema } = serde_json::from_str(&text).map_err(damaged)?;
         if schema != SCHEMA {
@@ -157,12 +141,9 @@ impl Manifest {
     }
 
     pub fn artifacts(&self) -> impl Iterator<Item = (&Build, &Artifact)> {
-        self.builds.iter().flat_map(|build| {
-            build
-                .artifacts
-                .iter()
-                .map(move |artifact| (build, artifact))
-        })
+        self.builds
+            .iter()
+            .flat_map(|build| build.artifacts.iter().map(move |artifact| (build, artifact)))
     }
 
     pub fn to_json(&self) -> Result<String> {
@@ -172,10 +153,7 @@ impl Manifest {
     /// The text of SHA256SUMS, for `sha256sum -c`.
     pub fn checksums(&self) -> String {
         let files: BTreeMap<_, _> = self.builds.iter().flat_map(Build::digests).collect();
-        files
-            .iter()
-            .map(|(path, sha256)| format!("{sha256}  {path}\n"))
-            .collect()
+        files.iter().map(|(path, sha256)| format!("{sha256}  {path}\n")).collect()
     }
 
     /// The changes that put both indexes in `folder`, each after its stale signature has gone.
@@ -187,10 +165,7 @@ impl Manifest {
                 || fs_err::read(folder.root().join(name)).is_ok_and(|old| old == text.as_bytes());
             if !(keep_identical && is_identical()) {
                 changes.push(Change::Remove(format!("{name}{SIGNATURE_SUFFIX}").parse()?));
-                changes.push(Change::Put(
-                    name.parse()?,
-                    folder.stage_bytes(text.as_bytes())?,
-                ));
+                changes.push(Change::Put(name.parse()?, folder.stage_bytes(text.as_bytes())?));
             }
         }
         Ok(changes)

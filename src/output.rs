@@ -50,10 +50,7 @@ impl OutputDir {
     /// Creates the folder, waits for any other run to leave it, and finishes what a killed one began.
     pub fn open(root: &Path) -> Result<Self> {
         if root.is_file() {
-            return Err(Error::input(format!(
-                "{} is a file, not a folder",
-                root.display()
-            )));
+            return Err(Error::input(format!("{} is a file, not a folder", root.display())));
         }
         let folder = Self {
             is_new: !root.exists(),
@@ -135,11 +132,7 @@ impl OutputDir {
                 Error::machine(format!("cannot write in {}: {error}", parent.display()))
             })?;
         }
-        Ok(Step {
-            file,
-            target,
-            remove,
-        })
+        Ok(Step { file, target, remove })
     }
 
     fn finish_journal(&self) -> Result<()> {

@@ -9,10 +9,7 @@ use crate::error::{Error, Result};
 pub fn open(path: &Path) -> Result<fs_err::File> {
     // Checked before opening, since opening a FIFO blocks.
     if !fs_err::metadata(path).map_err(Error::reading)?.is_file() {
-        return Err(Error::input(format!(
-            "{} is not a regular file",
-            path.display()
-        )));
+        return Err(Error::input(format!("{} is not a regular file", path.display())));
     }
     fs_err::File::open(path).map_err(Error::reading)
 }
@@ -20,10 +17,7 @@ pub fn open(path: &Path) -> Result<fs_err::File> {
 /// The whole of a regular file of at most `limit` bytes.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    open(path)?
-        .take(limit + 1)
-        .read_to_end(&mut bytes)
-        .map_err(Error::reading)?;
+    open(path)?.take(limit + 1).read_to_end(&mut bytes).map_err(Error::reading)?;
     if bytes.len() as u64 > limit {
         let limit = indicatif::HumanBytes(limit);
         return Err(Error::input(format!(
@@ -51,10 +45,7 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
             "it holds NUL bytes, so it is UTF-16 with no byte-order mark, UTF-32, or not text";
         return Err(Error::input(message).help(SAVE_AS_UTF8));
     }
-    Ok(text
-        .trim_start_matches('\u{feff}')
-        .replace("\r\n", "\n")
-        .replace('\r', "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 const SAVE_AS_UTF8: &str = "save it as UTF-8";
@@ -62,18 +53,14 @@ const SAVE_AS_UTF8: &str = "save it as UTF-8";
 fn utf8(bytes: &[u8]) -> Result<String> {
     str::from_utf8(bytes).map(str::to_owned).map_err(|error| {
         let line = memchr::memchr_iter(b'\n', &bytes[..error.valid_up_to()]).count() + 1;
-        Error::input(format!(
-            "line {line} is not UTF-8; it may be Windows-1252 or Latin-1"
-        ))
-        .help(SAVE_AS_UTF8)
+        Error::input(format!("line {line} is not UTF-8; it may be Windows-1252 or Latin-1"))
+            .help(SAVE_AS_UTF8)
     })
 }
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String> {
     let (pairs, odd_byte) = bytes.as_chunks();
     let units: Vec<u16> = pairs.iter().copied().map(unit).collect();
-    let text = String::from_utf16(&units)
-        .ok()
-        .filter(|_| odd_byte.is_empty());
+    let text = String::from_utf16(&units).ok().filter(|_| odd_byte.is_empty());
     text.ok_or_else(|| Error::input("it is damaged UTF-16").help(SAVE_AS_UTF8))
 }

@@ -24,11 +24,7 @@ fn escape_unsafe(text: &str, escape: fn(char) -> String) -> Cow<'_, str> {
         return text.into();
     }
     let escape = |c: char| {
-        if is_unsafe(c) {
-            escape(c)
-        } else {
-            c.to_string()
-        }
+        if is_unsafe(c) { escape(c) } else { c.to_string() }
     };
     text.chars().map(escape).collect::<String>().into()
 }
@@ -52,9 +48,7 @@ pub fn print_json(report: &impl Serialize) -> Result<()> {
     }
     let json = serde_json::to_string_pretty(&Versioned { schema: 1, report });
     // serde_json escapes only the controls below the space.
-    print(escape_unsafe(&json.map_err(Error::machine)?, |c| {
-        format!("\\u{:04x}", u32::from(c))
-    }))
+    print(escape_unsafe(&json.map_err(Error::machine)?, |c| format!("\\u{:04x}", u32::from(c))))
 }
 
 pub fn note(message: impl Display) {
@@ -73,12 +67,7 @@ pub fn report(error: &Error) {
         text += &printable(&excerpt(location));
     }
     if let Some(help) = &error.help {
-        let _ = write!(
-            text,
-            "\n{} {}",
-            style("help:").cyan().for_stderr(),
-            printable(help)
-        );
+        let _ = write!(text, "\n{} {}", style("help:").cyan().for_stderr(), printable(help));
     }
     to_stderr(mask_credentials(&text));
 }
@@ -88,34 +77,18 @@ fn mask_credentials(text: &str) -> String {
     let mask = |word: &str| {
         let masked = word.split_once("://").and_then(|(scheme, rest)| {
             let (secret, host) = rest.rsplit_once('@')?;
-            Some(format!(
-                "{scheme}://{}@{host}",
-                "*".repeat(secret.chars().count())
-            ))
+            Some(format!("{scheme}://{}@{host}", "*".repeat(secret.chars().count())))
         });
         masked.unwrap_or_else(|| word.to_owned())
     };
-    text.split_inclusive(char::is_whitespace)
-        .map(mask)
-        .collect()
+    text.split_inclusive(char::is_whitespace).map(mask).collect()
 }
 
-fn excerpt(
-    Location {
-        file,
-        line,
-        text,
-        columns,
-    }: &Location,
-) -> String {
+fn excerpt(Location { file, line, text, columns }: &Location) -> String {
     const WIDTH: usize = 160;
     let skipped = columns.start.saturating_sub(WIDTH / 2);
-    let text: String = mask_credentials(text)
-        .replace('\t', " ")
-        .chars()
-        .skip(skipped)
-        .take(WIDTH)
-        .collect();
+    let text: String =
+        mask_credentials(text).replace('\t', " ").chars().skip(skipped).take(WIDTH).collect();
     let margin = " ".repeat(line.to_string().len());
     let marker = " ".repeat(columns.start - skipped) + &"^".repeat(columns.len().min(WIDTH / 2));
     let column = columns.start + 1;
@@ -131,34 +104,21 @@ fn to_stderr(text: impl Display) {
 pub fn byte_progress(label: impl Into<Cow<'static, str>>, total: u64) -> ProgressBar {
     let style = ProgressStyle::with_template("{msg:12} {wide_bar} {bytes}/{total_bytes}")
         .unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(total)
-        .with_style(style)
-        .with_message(label)
+    ProgressBar::new(total).with_style(style).with_message(label)
 }
 
 /// Lines up the cells of each column. Cells may be styled.
 pub fn table(rows: &[Vec<String>]) -> String {
     let width = |column: usize| {
         let cells = rows.iter().filter_map(|row| row.get(column));
-        cells
-            .map(|cell| console::measure_text_width(cell))
-            .max()
-            .unwrap_or(0)
+        cells.map(|cell| console::measure_text_width(cell)).max().unwrap_or(0)
     };
-    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0))
-        .map(width)
-        .collect();
+    let widths: Vec<usize> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
     let line = |row: &Vec<String>| {
         let pad = |(cell, &width): (&String, &usize)| {
             console::pad_str(cell, width, console::Alignment::Left, None).into_owned()
         };
-        row.iter()
-            .zip(&widths)
-            .map(pad)
-            .collect::<Vec<_>>()
-            .join("  ")
-            .trim_end()
-            .to_owned()
+        row.iter().zip(&widths).map(pad).collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }

@@ -17,11 +17,7 @@ pub fn compress(from: &str, to: &str) -> super::Result<()> {
     };
     let plain = std::fs::read(from)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build()?;
-    let blocks = pool.install(|| {
-        plain
-            .par_chunks(8 << 20)
-            .map(block)
-            .collect::<io::Result<Vec<_>>>()
-    })?;
+    let blocks =
+        pool.install(|| plain.par_chunks(8 << 20).map(block).collect::<io::Result<Vec<_>>>())?;
     Ok(std::fs::write(to, blocks.concat())?)
 }

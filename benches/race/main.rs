@@ -18,31 +18,13 @@ const ROUNDS: usize = 3;
 /// A name, and a shell command that leaves its work in out/. See setup.sh for the files that they use.
 const ENTRANTS: [(&str, &str); 14] = [
     ("kubesmith", "$BUILD --distro debian12,el9"),
-    (
-        "nfpm",
-        "for p in deb rpm; do $NFPM package -f nfpm.yaml -p $p -t out; done",
-    ),
-    (
-        "kubesmith gzip:6",
-        "$BUILD --distro debian12,el9 --compression gzip:6",
-    ),
-    (
-        "nfpm gzip:6",
-        "for p in deb rpm; do $NFPM package -f nfpm-gzip.yaml -p $p -t out; done",
-    ),
-    (
-        "kubesmith zstd",
-        "$BUILD --distro debian12,el9 --compression zstd",
-    ),
+    ("nfpm", "for p in deb rpm; do $NFPM package -f nfpm.yaml -p $p -t out; done"),
+    ("kubesmith gzip:6", "$BUILD --distro debian12,el9 --compression gzip:6"),
+    ("nfpm gzip:6", "for p in deb rpm; do $NFPM package -f nfpm-gzip.yaml -p $p -t out; done"),
+    ("kubesmith zstd", "$BUILD --distro debian12,el9 --compression zstd"),
     ("kubesmith, deb", "$BUILD --distro debian12"),
-    (
-        "kubesmith xz:6, deb",
-        "$BUILD --distro debian12 --compression xz:6",
-    ),
-    (
-        "dpkg-deb, deb",
-        "dpkg-deb --root-owner-group --build tree out",
-    ),
+    ("kubesmith xz:6, deb", "$BUILD --distro debian12 --compression xz:6"),
+    ("dpkg-deb, deb", "dpkg-deb --root-owner-group --build tree out"),
     (
         "cargo-deb, deb",
         "$CARGO_DEB --manifest-path crate/Cargo.toml --no-build --no-strip --output out/",
@@ -81,20 +63,12 @@ fn main() -> Result<ExitCode> {
     for round in 1..=ROUNDS {
         eprintln!("round {round} of {ROUNDS}");
         for (name, command) in ENTRANTS {
-            runs.entry(name)
-                .or_default()
-                .push(measure(command, work.path())?);
+            runs.entry(name).or_default().push(measure(command, work.path())?);
         }
     }
-    let results: Vec<(&str, Measure)> = ENTRANTS
-        .iter()
-        .map(|&(name, _)| (name, median(&runs[name])))
-        .collect();
-    Ok(if report::publish(&results)? {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    let results: Vec<(&str, Measure)> =
+        ENTRANTS.iter().map(|&(name, _)| (name, median(&runs[name]))).collect();
+    Ok(if report::publish(&results)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn measure(command: &str, folder: &Path) -> Result<Measure> {
@@ -107,10 +81,7 @@ fn measure(command: &str, folder: &Path) -> Result<Measure> {
     let output = Command::new("time")
         .args(["-f", "%M", "-o", "peak", "sh", "-ec", command])
         .env("KUBESMITH", kubesmith)
-        .env(
-            "BUILD",
-            format!("{kubesmith} build --jobs 2 --binaries kubelet --out out"),
-        )
+        .env("BUILD", format!("{kubesmith} build --jobs 2 --binaries kubelet --out out"))
         .env("RACE", std::env::current_exe()?)
         .current_dir(folder)
         .stdout(Stdio::null())
@@ -122,27 +93,15 @@ fn measure(command: &str, folder: &Path) -> Result<Measure> {
     let peak_kib: f64 = fs::read_to_string(folder.join("peak"))?.trim().parse()?;
     let bytes = size_of_packages(&out)? as f64;
     fs::remove_dir_all(out)?;
-    Ok(Measure {
-        seconds,
-        bytes,
-        peak_mib: peak_kib / 1024.0,
-    })
+    Ok(Measure { seconds, bytes, peak_mib: peak_kib / 1024.0 })
 }
 
 fn size_of_packages(path: &Path) -> Result<u64> {
     if path.is_dir() {
-        return fs::read_dir(path)?
-            .map(|entry| size_of_packages(&entry?.path()))
-            .sum();
+        return fs::read_dir(path)?.map(|entry| size_of_packages(&entry?.path())).sum();
     }
-    let is_package = path
-        .extension()
-        .is_some_and(|it| it == "deb" || it == "rpm" || it == "xz");
-    Ok(if is_package {
-        path.metadata()?.len()
-    } else {
-        0
-    })
+    let is_package = path.extension().is_some_and(|it| it == "deb" || it == "rpm" || it == "xz");
+    Ok(if is_package { path.metadata()?.len() } else { 0 })
 }
 
 fn median(runs: &[Measure]) -> Measure {

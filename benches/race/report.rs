@@ -10,30 +10,14 @@ type Results<'a> = [(&'a str, Measure)];
 /// Ours, the yardstick, and the most that ours may take of its time, bytes and memory.
 const RACES: [(&str, &str, [Option<f64>; 3]); 8] = [
     ("kubesmith", "nfpm", [Some(1.0 / 3.0), Some(0.8), None]),
-    (
-        "kubesmith gzip:6",
-        "nfpm gzip:6",
-        [Some(0.5), Some(1.0), None],
-    ),
-    (
-        "kubesmith xz:6, deb",
-        "dpkg-deb, deb",
-        [Some(1.0), Some(1.0), None],
-    ),
+    ("kubesmith gzip:6", "nfpm gzip:6", [Some(0.5), Some(1.0), None]),
+    ("kubesmith xz:6, deb", "dpkg-deb, deb", [Some(1.0), Some(1.0), None]),
     ("kubesmith, deb", "cargo-deb, deb", [None; 3]),
     ("kubesmith, rpm", "rpmbuild, rpm", [None; 3]),
-    (
-        "kubesmith, 15 distros",
-        "kubesmith, deb",
-        [Some(1.5), None, None],
-    ),
+    ("kubesmith, 15 distros", "kubesmith, deb", [Some(1.5), None, None]),
     ("kubesmith", "bare xz", [Some(1.2), None, None]),
     // "The same memory", to within what the allocator varies by.
-    (
-        "kubesmith, tenfold input",
-        "kubesmith",
-        [Some(10.0), None, Some(1.1)],
-    ),
+    ("kubesmith, tenfold input", "kubesmith", [Some(10.0), None, Some(1.1)]),
 ];
 const MEMORY_GOAL_MIB: f64 = 100.0;
 const MISSED: &str = "**missed**";
@@ -49,10 +33,7 @@ pub fn publish(results: &Results) -> Result<bool> {
         let [before, _, after] = page.split(MARK).collect::<Vec<_>>()[..] else {
             return Err("docs/performance.md has lost its marks".into());
         };
-        fs::write(
-            docs.join("performance.md"),
-            format!("{before}{MARK}\n{tables}\n{MARK}{after}"),
-        )?;
+        fs::write(docs.join("performance.md"), format!("{before}{MARK}\n{tables}\n{MARK}{after}"))?;
         fs::write(docs.join("performance.svg"), chart(results))?;
     }
     Ok(!tables.contains(MISSED))
@@ -70,19 +51,15 @@ fn against(value: f64, goal: Option<f64>) -> String {
 
 fn ratios(results: &Results) -> Result<String> {
     let fields = |name: &str| {
-        let (_, it) = results
-            .iter()
-            .find(|(it, _)| *it == name)
-            .ok_or("no such entrant")?;
+        let (_, it) = results.iter().find(|(it, _)| *it == name).ok_or("no such entrant")?;
         Result::Ok([it.seconds, it.bytes, it.peak_mib])
     };
     let mut table =
         "| ours | against | time | bytes | peak memory |\n|---|---|---|---|---|\n".to_owned();
     for (ours, theirs, goals) in RACES {
         let cells = fields(ours)?.into_iter().zip(fields(theirs)?).zip(goals);
-        let cells: Vec<String> = cells
-            .map(|((a, b), goal)| format!("{:.2}{}", a / b, against(a / b, goal)))
-            .collect();
+        let cells: Vec<String> =
+            cells.map(|((a, b), goal)| format!("{:.2}{}", a / b, against(a / b, goal))).collect();
         table += &format!("| {ours} | {theirs} | {} |\n", cells.join(" | "));
     }
     Ok(table)
@@ -90,10 +67,7 @@ fn ratios(results: &Results) -> Result<String> {
 
 fn figures(results: &Results) -> String {
     let row = |(name, it): &(&str, Measure)| {
-        let goal = against(
-            it.peak_mib,
-            (*name == "kubesmith").then_some(MEMORY_GOAL_MIB),
-        );
+        let goal = against(it.peak_mib, (*name == "kubesmith").then_some(MEMORY_GOAL_MIB));
         format!(
             "| {name} | {:.2} | {:.1} | {:.0}{goal} |\n",
             it.seconds,
@@ -112,14 +86,8 @@ fn chart(results: &Results) -> String {
     let slowest = results.iter().map(|(_, it)| it.seconds).fold(0.0, f64::max);
     let bar = |(index, (name, it)): (usize, &(&str, Measure))| {
         let (top, width) = (10 + index * ROW, it.seconds / slowest * 400.0);
-        let (baseline, colour) = (
-            top + 13,
-            if name.starts_with("kubesmith") {
-                "#326ce5"
-            } else {
-                "#9aa3ad"
-            },
-        );
+        let (baseline, colour) =
+            (top + 13, if name.starts_with("kubesmith") { "#326ce5" } else { "#9aa3ad" });
         format!(
             "<text x='190' y='{baseline}' text-anchor='end'>{name}</text>\
              <rect x='200' y='{top}' width='{width:.0}' height='17' fill='{colour}'/>\

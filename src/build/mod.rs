@@ -29,9 +29,7 @@ pub fn write(plan: &Plan, out: &OutputDir, jobs: Option<NonZeroUsize>) -> Result
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(jobs.map_or(0, |jobs| jobs.get().min(THREAD_LIMIT)))
         .build();
-    let staged = pool
-        .map_err(Error::machine)?
-        .install(|| stage_all(plan, out));
+    let staged = pool.map_err(Error::machine)?.install(|| stage_all(plan, out));
     // First, since a change would explain any other failure.
     blobs(plan).try_for_each(input::check_unchanged)?;
     let (build, files) = staged?;
@@ -39,10 +37,7 @@ pub fn write(plan: &Plan, out: &OutputDir, jobs: Option<NonZeroUsize>) -> Result
 }
 
 fn blobs(plan: &Plan) -> impl Iterator<Item = &Blob> {
-    plan.sources
-        .iter()
-        .flat_map(|source| source.binaries.values())
-        .map(AsRef::as_ref)
+    plan.sources.iter().flat_map(|source| source.binaries.values()).map(AsRef::as_ref)
 }
 
 fn stage_all(plan: &Plan, out: &OutputDir) -> Result<(Build, publish::Files)> {
@@ -57,18 +52,13 @@ fn stage_all(plan: &Plan, out: &OutputDir) -> Result<(Build, publish::Files)> {
     )?;
     drop(progress);
 
-    let progress = ui::byte_progress(
-        "writing",
-        plan.packages().map(|(_, it)| it.installed_size()).sum(),
-    );
+    let progress =
+        ui::byte_progress("writing", plan.packages().map(|(_, it)| it.installed_size()).sum());
     let packages: Vec<_> = plan.packages().collect();
-    let staged = packages
-        .par_iter()
-        .with_max_len(1)
-        .map(|(target, package)| {
-            stage_package(target, package, &store, out)
-                .inspect(|_| progress.inc(package.installed_size()))
-        });
+    let staged = packages.par_iter().with_max_len(1).map(|(target, package)| {
+        stage_package(target, package, &store, out)
+            .inspect(|_| progress.inc(package.installed_size()))
+    });
     let mut files = publish::Files::new();
     let mut artifacts = Vec::new();
     for (artifact, file) in staged.collect::<Result<Vec<_>>>()? {
@@ -81,22 +71,9 @@ fn stage_all(plan: &Plan, out: &OutputDir) -> Result<(Build, publish::Files)> {
         files.insert(sbom.path.clone(), file);
         sboms.push(sbom);
     }
-    let inputs = plan
-        .sources
-        .iter()
-        .map(|source| record(source, &store))
-        .collect::<Result<_>>()?;
+    let inputs = plan.sources.iter().map(|source| record(source, &store)).collect::<Result<_>>()?;
     let kubesmith = env!("CARGO_PKG_VERSION").to_owned();
-    Ok((
-        Build {
-            kubesmith,
-            artifacts,
-            sboms,
-            inputs,
-            settings: settings.clone(),
-        },
-        files,
-    ))
+    Ok((Build { kubesmith, artifacts, sboms, inputs, settings: settings.clone() }, files))
 }
 
 fn stage_package(
@@ -141,27 +118,17 @@ fn stage_sbom(
         .find(|(target, package)| target.arch == source.arch && package.name == name);
     let (_, package) = found.ok_or_else(|| Error::input("the build has no distro"))?;
     let document = sbom::document(package, |blob| store.blob_sha256(blob).unwrap_or_default());
-    let (version, revision) = (
-        &package.version.upstream,
-        render::revision(&plan.settings, source)?,
-    );
+    let (version, revision) =
+        (&package.version.upstream, render::revision(&plan.settings, source)?);
     let path = format!("sbom/{name}_{version}-{revision}_{}.cdx.json", source.arch).parse()?;
-    let sbom = Sbom {
-        path,
-        package: name.parse()?,
-        arch: source.arch,
-        sha256: digest::sha256(&document),
-    };
+    let sbom =
+        Sbom { path, package: name.parse()?, arch: source.arch, sha256: digest::sha256(&document) };
     Ok((sbom, out.stage_bytes(&document)?))
 }
 
 fn record(source: &Source, store: &Store) -> Result<InputRecord> {
     let files = source.binaries.iter().map(|(name, blob)| {
-        Ok(InputFile {
-            name: name.clone(),
-            size: blob.size,
-            sha256: store.blob_sha256(blob)?,
-        })
+        Ok(InputFile { name: name.clone(), size: blob.size, sha256: store.blob_sha256(blob)? })
     });
     let files = files.collect::<Result<_>>()?;
     Ok(InputRecord {

@@ -18,18 +18,13 @@ pub fn publish(
     mut files: Files,
 ) -> Result<Vec<Artifact>> {
     let mut manifest = earlier.unwrap_or(Manifest::new(Vec::new()));
-    let wanted: Vec<RelativePath> = build
-        .artifacts
-        .iter()
-        .map(|artifact| artifact.path.clone())
-        .collect();
+    let wanted: Vec<RelativePath> =
+        build.artifacts.iter().map(|artifact| artifact.path.clone()).collect();
     let before = manifest.checksums();
 
     // An earlier file stays if it is still whole and this build would only write it again.
-    let built: BTreeMap<_, _> = build
-        .digests()
-        .map(|(path, sha256)| (path.clone(), sha256.to_owned()))
-        .collect();
+    let built: BTreeMap<_, _> =
+        build.digests().map(|(path, sha256)| (path.clone(), sha256.to_owned())).collect();
     let mut stays = |path: &RelativePath, built_sha256: &str, sha256: &str| {
         let file = out.root().join(path);
         match built.get(path) {
@@ -44,10 +39,8 @@ pub fn publish(
         }
     };
     for old in &mut manifest.builds {
-        old.artifacts
-            .retain(|it| stays(&it.path, it.built_sha256(), &it.sha256));
-        old.sboms
-            .retain(|it| stays(&it.path, &it.sha256, &it.sha256));
+        old.artifacts.retain(|it| stays(&it.path, it.built_sha256(), &it.sha256));
+        old.sboms.retain(|it| stays(&it.path, &it.sha256, &it.sha256));
     }
     build.artifacts.retain(|it| files.contains_key(&it.path));
     build.sboms.retain(|it| files.contains_key(&it.path));
@@ -55,28 +48,15 @@ pub fn publish(
 
     // A file leaves the indexes before it is replaced, so that they are true at every moment.
     let replaces_files = manifest.checksums() != before;
-    let mut changes = if replaces_files {
-        manifest.stage(out, true)?
-    } else {
-        Vec::new()
-    };
+    let mut changes = if replaces_files { manifest.stage(out, true)? } else { Vec::new() };
     if !files.is_empty() {
-        changes.extend(
-            files
-                .into_iter()
-                .map(|(path, file)| Change::Put(path, file)),
-        );
+        changes.extend(files.into_iter().map(|(path, file)| Change::Put(path, file)));
         manifest.builds.push(build);
     }
     changes.extend(manifest.stage(out, !replaces_files)?);
     out.commit(changes)?;
 
-    let listed: BTreeMap<_, _> = manifest
-        .artifacts()
-        .map(|(_, artifact)| (&artifact.path, artifact))
-        .collect();
-    Ok(wanted
-        .iter()
-        .filter_map(|path| listed.get(path).copied().cloned())
-        .collect())
+    let listed: BTreeMap<_, _> =
+        manifest.artifacts().map(|(_, artifact)| (&artifact.path, artifact)).collect();
+    Ok(wanted.iter().filter_map(|path| listed.get(path).copied().cloned()).collect())
 }

@@ -15,9 +15,8 @@ pub fn stage(plan: &Plan, out: &OutputDir) -> Result<Vec<PathBuf>> {
     let (new, old) = (out.scratch().join("new"), out.scratch().join("old"));
     let mut folders = Vec::new();
     for (target, package) in plan.packages() {
-        let folder: PathBuf = [&target.distro.id, target.arch.name(), &package.name]
-            .iter()
-            .collect();
+        let folder: PathBuf =
+            [&target.distro.id, target.arch.name(), &package.name].iter().collect();
         write_tree(package, &new.join(&folder))?;
         folders.push(folder);
     }
@@ -35,11 +34,7 @@ pub fn stage(plan: &Plan, out: &OutputDir) -> Result<Vec<PathBuf>> {
 fn write_tree(package: &Package, folder: &Path) -> Result<()> {
     let root = folder.join("root");
     let on_disk = |path: &str| root.join(&path[1..]);
-    for parent in package
-        .entries
-        .iter()
-        .flat_map(|entry| entry.path.parents())
-    {
+    for parent in package.entries.iter().flat_map(|entry| entry.path.parents()) {
         write(&on_disk(&parent), None, 0o755)?;
     }
     for entry in &package.entries {
@@ -53,18 +48,9 @@ fn write_tree(package: &Package, folder: &Path) -> Result<()> {
             0o755,
         )?;
     }
-    let config_files = package
-        .entries
-        .iter()
-        .filter(|entry| entry.role == Role::Config);
-    let config_files: String = config_files
-        .map(|entry| format!("{}\n", entry.path))
-        .collect();
-    write(
-        &folder.join("config-files"),
-        Some(&text(&config_files)),
-        0o644,
-    )
+    let config_files = package.entries.iter().filter(|entry| entry.role == Role::Config);
+    let config_files: String = config_files.map(|entry| format!("{}\n", entry.path)).collect();
+    write(&folder.join("config-files"), Some(&text(&config_files)), 0o644)
 }
 
 /// With no content, a folder.

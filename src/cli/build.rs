@@ -69,9 +69,7 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
     let wanted = args.inputs.resolve(config, &settings)?;
 
     let folder = args.stage.as_deref().unwrap_or(&args.out);
-    let out = (!args.dry_run)
-        .then(|| OutputDir::open(folder))
-        .transpose()?;
+    let out = (!args.dry_run).then(|| OutputDir::open(folder)).transpose()?;
     let scratch = match &out {
         Some(out) => tempfile::tempdir_in(out.scratch())?,
         None => tempfile::tempdir()?,
@@ -91,31 +89,19 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
             {
                 (listed.size, listed.sha256) = (Some(written.size), Some(written.sha256));
             }
-            (
-                "Built",
-                format!(
-                    "kubesmith verify {}",
-                    ui::shell_word(&folder.to_string_lossy())
-                ),
-            )
+            ("Built", format!("kubesmith verify {}", ui::shell_word(&folder.to_string_lossy())))
         }
         (Some(out), Some(_)) => {
             for (listed, staged) in zip(&mut report.artifacts, build::stage(&plan, out)?) {
                 listed.path = staged;
             }
-            (
-                "Staged",
-                "package each root/ with the scripts/ beside it".to_owned(),
-            )
+            ("Staged", "package each root/ with the scripts/ beside it".to_owned())
         }
     };
     if args.json {
         ui::print_json(&report)?;
     } else {
-        ui::print(ui::printable(&format!(
-            "{}Next: {next}",
-            report.summary(done, folder)
-        )))?;
+        ui::print(ui::printable(&format!("{}Next: {next}", report.summary(done, folder))))?;
     }
     Ok(Outcome::Done)
 }
@@ -169,19 +155,13 @@ impl Report {
     fn summary(&self, done: &str, folder: &Path) -> String {
         let row = |it: &Listed| {
             let size = it.size.map(|size| DecimalBytes(size).to_string());
-            vec![
-                folder.join(&it.path).display().to_string(),
-                size.unwrap_or_default(),
-            ]
+            vec![folder.join(&it.path).display().to_string(), size.unwrap_or_default()]
         };
         let table = ui::table(&self.artifacts.iter().map(row).collect::<Vec<_>>());
         let count = ui::count(self.artifacts.len(), "package");
         let mut summary = format!("{table}\n\n{done} {count} in {}.\n", folder.display());
-        let left_out: Vec<String> = self
-            .left_out
-            .iter()
-            .map(|(package, arches)| self.gap(package, arches))
-            .collect();
+        let left_out: Vec<String> =
+            self.left_out.iter().map(|(package, arches)| self.gap(package, arches)).collect();
         if !left_out.is_empty() {
             summary += &format!("Left out, for want of binaries: {}.\n", left_out.join(", "));
         }
@@ -190,11 +170,7 @@ impl Report {
 
     /// Names the architectures only where some other one has the package.
     fn gap(&self, package: &str, arches: &[Arch]) -> String {
-        if self
-            .artifacts
-            .iter()
-            .all(|artifact| arches.contains(&artifact.arch))
-        {
+        if self.artifacts.iter().all(|artifact| arches.contains(&artifact.arch)) {
             return package.to_owned();
         }
         let arches: Vec<&str> = arches.iter().map(|arch| arch.name()).collect();

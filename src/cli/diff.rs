@@ -31,9 +31,5 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     } else {
         ui::print(&report)?;
     }
-    Ok(if report.identical {
-        Outcome::Done
-    } else {
-        Outcome::Fault
-    })
+    Ok(if report.identical { Outcome::Done } else { Outcome::Fault })
 }

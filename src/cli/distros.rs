@@ -20,18 +20,10 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
     if args.json {
         ui::print_json(&json!({ "distros": distros.all() }))?;
     } else {
-        let heading = [
-            "ID",
-            "FORMAT",
-            "GLIBC",
-            "COMPRESSORS",
-            "ENVIRONMENT FILE",
-            "ALIASES",
-        ]
-        .map(str::to_owned);
-        let rows: Vec<_> = std::iter::once(heading.to_vec())
-            .chain(distros.all().iter().map(row))
-            .collect();
+        let heading = ["ID", "FORMAT", "GLIBC", "COMPRESSORS", "ENVIRONMENT FILE", "ALIASES"]
+            .map(str::to_owned);
+        let rows: Vec<_> =
+            std::iter::once(heading.to_vec()).chain(distros.all().iter().map(row)).collect();
         ui::print(ui::table(&rows))?;
     }
     Ok(Outcome::Done)
@@ -42,18 +34,8 @@ fn row(distro: &Distro) -> Vec<String> {
         distro.id.to_string(),
         distro.format.to_string(),
         distro.glibc.to_string(),
-        distro
-            .compressors
-            .iter()
-            .map(|it| it.name())
-            .collect::<Vec<_>>()
-            .join(" "),
+        distro.compressors.iter().map(|it| it.name()).collect::<Vec<_>>().join(" "),
         format!("{}/kubelet", distro.env_dir),
-        distro
-            .aliases
-            .iter()
-            .map(|it| &**it)
-            .collect::<Vec<_>>()
-            .join(" "),
+        distro.aliases.iter().map(|it| &**it).collect::<Vec<_>>().join(" "),
     ]
 }

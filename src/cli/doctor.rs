@@ -15,12 +15,7 @@ Example:
   kubesmith doctor --root /mnt/image")]
 pub struct Args {
     /// Read a mounted image instead of this machine
-    #[arg(
-        long,
-        value_name = "DIR",
-        default_value = "/",
-        hide_default_value = true
-    )]
+    #[arg(long, value_name = "DIR", default_value = "/", hide_default_value = true)]
     root: PathBuf,
 
     #[command(flatten)]

@@ -19,10 +19,7 @@ pub struct Args {
 
 pub(super) fn run(args: Args, path: Option<&Path>) -> Result<Outcome> {
     if args.schema {
-        ui::print(format_args!(
-            "{:#}",
-            schemars::schema_for!(ConfigFile).as_value()
-        ))?;
+        ui::print(format_args!("{:#}", schemars::schema_for!(ConfigFile).as_value()))?;
         return Ok(Outcome::Done);
     }
     let path = path.unwrap_or(Path::new(config::DEFAULT_PATH));
@@ -31,8 +28,7 @@ pub(super) fn run(args: Args, path: Option<&Path>) -> Result<Outcome> {
             .help("edit it, or move it away first"),
         _ => error.into(),
     })?;
-    file.write_all(STARTER.as_bytes())
-        .inspect_err(|_| drop(fs_err::remove_file(path)))?;
+    file.write_all(STARTER.as_bytes()).inspect_err(|_| drop(fs_err::remove_file(path)))?;
     ui::print(ui::printable(&format!(
         "Wrote {}.\nNext: edit it, then run kubesmith build",
         path.display()

@@ -66,33 +66,21 @@ impl InputArgs {
             flag.or(key.clone()).map(VersionRequest::Exact)
         };
         let versions = [
-            (
-                Release::Kubernetes,
-                self.kubernetes_version.or(file.kubernetes_version.clone()),
-            ),
+            (Release::Kubernetes, self.kubernetes_version.or(file.kubernetes_version.clone())),
             (Release::Cni, exact(self.cni_version, &file.cni_version)),
-            (
-                Release::Crictl,
-                exact(self.crictl_version, &file.crictl_version),
-            ),
+            (Release::Crictl, exact(self.crictl_version, &file.crictl_version)),
         ];
         let mut mirrors = file.mirrors();
         mirrors.extend(self.mirror.map(|url| (Release::Kubernetes, url)));
-        let flagged = self
-            .binaries
-            .into_iter()
-            .map(|path| (path.display().to_string(), path))
-            .collect();
+        let flagged =
+            self.binaries.into_iter().map(|path| (path.display().to_string(), path)).collect();
         let mut arches = or_else(self.arch, file.arches.clone());
         arches.sort();
         arches.dedup();
         Ok(Wanted {
             binaries: or_else(
                 flagged,
-                file.binaries
-                    .iter()
-                    .map(|it| (it.clone(), config.resolve(it)))
-                    .collect(),
+                file.binaries.iter().map(|it| (it.clone(), config.resolve(it))).collect(),
             ),
             download: packages(self.download, &file.download)?,
             packages: packages(self.package, &file.packages)?,

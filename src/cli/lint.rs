@@ -46,11 +46,7 @@ impl Judging {
     }
 
     pub fn outcome(&self, report: &Report) -> Outcome {
-        if report.fails(self.strict) {
-            Outcome::Fault
-        } else {
-            Outcome::Done
-        }
+        if report.fails(self.strict) { Outcome::Fault } else { Outcome::Done }
     }
 }
 
@@ -66,14 +62,8 @@ pub(super) fn run(Args { paths, judging }: Args, config: &Config) -> Result<Outc
     let paths = reader::find(&paths)?;
     let report = Report::new(lint::files(&paths, &silence)?);
     if judging.json {
-        let packages = paths
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
-        ui::print_json(&Json {
-            packages,
-            report: &report,
-        })?;
+        let packages = paths.iter().map(|path| path.display().to_string()).collect();
+        ui::print_json(&Json { packages, report: &report })?;
     } else {
         let packages = ui::count(paths.len(), "package");
         ui::print(format_args!("{report}{packages}: {}", report.summary()))?;

@@ -74,20 +74,14 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         base_url,
         skip_existing: args.skip_existing,
         withdrawals: &args.remove,
-        signing: Signing {
-            signer: signer.as_ref(),
-            resign: args.resign,
-        },
+        signing: Signing { signer: signer.as_ref(), resign: args.resign },
     })?;
     if signer.is_none() {
         ui::warn(format_args!(
             "the repositories are unsigned, so nodes cannot tell who made them; {GIVE_A_KEY}"
         ));
     }
-    let report = Report {
-        fingerprint: signer.as_ref().map(Signer::fingerprint),
-        repositories,
-    };
+    let report = Report { fingerprint: signer.as_ref().map(Signer::fingerprint), repositories };
     if args.json {
         ui::print_json(&report)?;
     } else {
@@ -109,12 +103,7 @@ fn describe(report: &Report, out: &Path) -> String {
         text += &format!("\nsigned with key {fingerprint}");
     }
     for summary in &report.repositories {
-        text.extend(
-            summary
-                .subscription
-                .as_ref()
-                .map(|it| instructions(summary, it)),
-        );
+        text.extend(summary.subscription.as_ref().map(|it| instructions(summary, it)));
     }
     text
 }
@@ -128,29 +117,18 @@ fn changes(summary: &Summary) -> String {
         (&summary.unchanged, "already there"),
     ];
     let lists = lists.iter().filter(|(files, _)| !files.is_empty());
-    let counts: Vec<_> = lists
-        .map(|(files, verb)| format!("{} {verb}", files.len()))
-        .collect();
+    let counts: Vec<_> = lists.map(|(files, verb)| format!("{} {verb}", files.len())).collect();
     counts.join(", ")
 }
 
 /// All but the file's own lines are comments, so that the block can be pasted whole.
 fn instructions(summary: &Summary, subscription: &Subscription) -> String {
-    let Subscription {
-        file,
-        text,
-        key_url,
-        key_file,
-    } = subscription;
+    let Subscription { file, text, key_url, key_file } = subscription;
     let key = key_url
         .as_ref()
         .zip(*key_file)
         .map(|(url, file)| format!("#   curl -fsSL --create-dirs -o {file} {url}\n"));
-    let after = if key.is_some() {
-        ", and fetch the key:"
-    } else {
-        ""
-    };
+    let after = if key.is_some() { ", and fetch the key:" } else { "" };
     format!(
         "\n\n# On {}, save this as {file}{after}\n{}{}",
         summary.distro,

@@ -35,12 +35,7 @@ pub struct Args {
 
 pub(super) fn run(mut args: Args, config: &Config) -> Result<Outcome> {
     if args.binaries.is_empty() {
-        args.binaries = config
-            .file
-            .binaries
-            .iter()
-            .map(|path| config.resolve(path))
-            .collect();
+        args.binaries = config.file.binaries.iter().map(|path| config.resolve(path)).collect();
     }
     let report = reproduce::reproduce(&Request {
         manifest: &args.manifest,
@@ -53,26 +48,15 @@ pub(super) fn run(mut args: Args, config: &Config) -> Result<Outcome> {
     } else {
         ui::print(describe(&report, args.against.is_some()))?;
     }
-    Ok(if report.reproduced {
-        Outcome::Done
-    } else {
-        Outcome::Fault
-    })
+    Ok(if report.reproduced { Outcome::Done } else { Outcome::Fault })
 }
 
 fn describe(report: &Report, has_published: bool) -> String {
-    let rows: Vec<_> = report
-        .files
-        .iter()
-        .map(|file| row(file, has_published))
-        .collect();
+    let rows: Vec<_> = report.files.iter().map(|file| row(file, has_published)).collect();
     let mut parts = vec![ui::table(&rows)];
     parts.extend(report.inputs.iter().map(wrong_input));
     parts.extend(report.files.iter().filter_map(difference));
-    let identical = report
-        .files
-        .iter()
-        .filter(|file| file.status == Status::Identical);
+    let identical = report.files.iter().filter(|file| file.status == Status::Identical);
     parts.push(format!(
         "reproduced {} of {}",
         identical.count(),
@@ -88,26 +72,12 @@ fn row(file: &Verdict, has_published: bool) -> Vec<String> {
         Status::Differs => style("differs").red(),
         Status::PublishedDiffers => style("published copy differs").red(),
     };
-    let note = if has_published && file.published.is_empty() {
-        "no published copy"
-    } else {
-        ""
-    };
-    vec![
-        status.to_string(),
-        ui::printable(&file.path).into_owned(),
-        note.to_owned(),
-    ]
+    let note = if has_published && file.published.is_empty() { "no published copy" } else { "" };
+    vec![status.to_string(), ui::printable(&file.path).into_owned(), note.to_owned()]
 }
 
 fn wrong_input(input: &WrongInput) -> String {
-    let WrongInput {
-        name,
-        path,
-        expected_sha256,
-        found_sha256,
-        ..
-    } = input;
+    let WrongInput { name, path, expected_sha256, found_sha256, .. } = input;
     let text = format!(
         "{path} is not the {name} that was packaged\n  {expected_sha256}  in the manifest\n  {found_sha256}  found"
     );
@@ -118,23 +88,12 @@ fn difference(file: &Verdict) -> Option<String> {
     if matches!(file.status, Status::Identical | Status::InputDiffers) {
         return None;
     }
-    let rebuilt = file
-        .rebuilt_sha256
-        .as_deref()
-        .unwrap_or("no file of this name was");
-    let mut text = format!(
-        "{}\n  {}  in the manifest\n  {rebuilt}  rebuilt",
-        file.path, file.expected_sha256
-    );
+    let rebuilt = file.rebuilt_sha256.as_deref().unwrap_or("no file of this name was");
+    let mut text =
+        format!("{}\n  {}  in the manifest\n  {rebuilt}  rebuilt", file.path, file.expected_sha256);
     text.extend(
-        file.published
-            .iter()
-            .map(|copy| format!("\n  {}  {}", copy.unsigned_sha256, copy.path)),
+        file.published.iter().map(|copy| format!("\n  {}  {}", copy.unsigned_sha256, copy.path)),
     );
     let diff = file.diff.as_ref().map(|diff| format!("\n{diff}"));
-    Some(format!(
-        "{}{}",
-        ui::printable(&text),
-        diff.unwrap_or_default()
-    ))
+    Some(format!("{}{}", ui::printable(&text), diff.unwrap_or_default()))
 }

@@ -71,16 +71,9 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         ui::print_json(&report)?;
     } else {
         let rows = report.files.iter().map(|file| {
-            let status = if file.changed {
-                "signed"
-            } else {
-                "already signed"
-            };
+            let status = if file.changed { "signed" } else { "already signed" };
             let path = args.dir.join(&file.path);
-            vec![
-                status.to_owned(),
-                ui::printable(&path.to_string_lossy()).into_owned(),
-            ]
+            vec![status.to_owned(), ui::printable(&path.to_string_lossy()).into_owned()]
         });
         ui::print(ui::table(&rows.collect::<Vec<_>>()))?;
         ui::print(format_args!("with {}", signer.key().name()))?;

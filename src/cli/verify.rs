@@ -93,10 +93,7 @@ pub struct Args {
 }
 
 pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
-    args.junit
-        .iter()
-        .chain(&args.markdown)
-        .try_for_each(|path| check_writable(path))?;
+    args.junit.iter().chain(&args.markdown).try_for_each(|path| check_writable(path))?;
     // Scenarios spend part of their time waiting, so one more than the cores keeps them busy.
     let usual_jobs =
         std::thread::available_parallelism().map_or(2, |cores| (cores.get() + 1).min(8));
@@ -117,11 +114,7 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
     };
     let report = verify::run(&request, &config.distros()?)?;
 
-    let printed = if args.json {
-        ui::print_json(&report)
-    } else {
-        ui::print(&report)
-    };
+    let printed = if args.json { ui::print_json(&report) } else { ui::print(&report) };
     if let Some(path) = &args.junit {
         fs_err::write(path, report.to_junit()?)?;
     }
@@ -139,10 +132,7 @@ fn parse_image(given: &str) -> Result<(String, String)> {
     let is_reference = |text: &str| {
         text.starts_with(|c: char| c.is_ascii_alphanumeric()) && !text.contains(char::is_whitespace)
     };
-    match given
-        .split_once('=')
-        .map(|(distro, reference)| (distro.trim(), reference.trim()))
-    {
+    match given.split_once('=').map(|(distro, reference)| (distro.trim(), reference.trim())) {
         Some((distro, reference)) if !distro.is_empty() && is_reference(reference) => {
             Ok((distro.to_owned(), reference.to_owned()))
         }
@@ -154,28 +144,17 @@ fn parse_image(given: &str) -> Result<(String, String)> {
 
 /// Refuses at once a path that would otherwise fail only after minutes of scenarios.
 fn check_writable(path: &Path) -> Result<()> {
-    let folder = path
-        .parent()
-        .filter(|it| !it.as_os_str().is_empty())
-        .unwrap_or(Path::new("."));
+    let folder = path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let problem = if path.is_dir() {
         "it is a folder".to_owned()
     } else {
-        let nearest = if path.exists() {
-            path
-        } else {
-            &folder.join(".")
-        };
+        let nearest = if path.exists() { path } else { &folder.join(".") };
         match rustix::fs::access(nearest, rustix::fs::Access::WRITE_OK) {
             Ok(()) => return Ok(()),
-            Err(error) => format!(
-                "{}: {error}",
-                if path.exists() { path } else { folder }.display()
-            ),
+            Err(error) => {
+                format!("{}: {error}", if path.exists() { path } else { folder }.display())
+            }
         }
     };
-    Err(Error::input(format!(
-        "cannot write a report to {}: {problem}",
-        path.display()
-    )))
+    Err(Error::input(format!("cannot write a report to {}: {problem}", path.display())))
 }

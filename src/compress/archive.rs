@@ -44,10 +44,6 @@ impl Archive {
 
     /// Adds zeros up to a multiple of `alignment`.
     pub fn pad(&mut self, alignment: u64) {
-        self.push(&vec![
-            0;
-            (self.length.next_multiple_of(alignment) - self.length)
-                as usize
-        ]);
+        self.push(&vec![0; (self.length.next_multiple_of(alignment) - self.length) as usize]);
     }
 }

@@ -42,12 +42,8 @@ pub fn join(blocks: Vec<Block>) -> Stream {
         pieces.push(block.piece);
     }
     pieces.push(Piece::Bytes(
-        [
-            &FINAL_EMPTY_BLOCK[..],
-            &crc.finalize().to_le_bytes(),
-            &(length as u32).to_le_bytes(),
-        ]
-        .concat(),
+        [&FINAL_EMPTY_BLOCK[..], &crc.finalize().to_le_bytes(), &(length as u32).to_le_bytes()]
+            .concat(),
     ));
     Stream(pieces)
 }

@@ -17,28 +17,19 @@ pub struct Spool {
 impl Spool {
     pub fn new(folder: &Path) -> io::Result<Arc<Self>> {
         let file = tempfile::tempfile_in(folder).map_err(|error| in_folder(folder, error))?;
-        Ok(Arc::new(Self {
-            file,
-            folder: folder.to_owned(),
-            end: AtomicU64::new(0),
-        }))
+        Ok(Arc::new(Self { file, folder: folder.to_owned(), end: AtomicU64::new(0) }))
     }
 
     pub fn append(self: &Arc<Self>, bytes: &[u8]) -> io::Result<Piece> {
         let length = bytes.len() as u64;
         let start = self.end.fetch_add(length, Ordering::Relaxed);
-        self.file
-            .write_all_at(bytes, start)
-            .map_err(|error| in_folder(&self.folder, error))?;
+        self.file.write_all_at(bytes, start).map_err(|error| in_folder(&self.folder, error))?;
         Ok(Piece::Spooled(Arc::clone(self), start..start + length))
     }
 }
 
 fn in_folder(folder: &Path, error: io::Error) -> io::Error {
-    io::Error::new(
-        error.kind(),
-        format!("cannot write in {}: {error}", folder.display()),
-    )
+    io::Error::new(error.kind(), format!("cannot write in {}: {error}", folder.display()))
 }
 
 #[derive(Clone)]

@@ -45,41 +45,24 @@ impl Store {
         progress: &ProgressBar,
     ) -> io::Result<Self> {
         let blobs: BTreeMap<&Path, &Blob> = blobs.map(|blob| (blob.path.as_path(), blob)).collect();
-        let mut store = Self {
-            compression,
-            xz_filter,
-            scratch: scratch.to_owned(),
-            binaries: HashMap::new(),
-        };
+        let mut store =
+            Self { compression, xz_filter, scratch: scratch.to_owned(), binaries: HashMap::new() };
         let mut jobs = Vec::new();
         for blob in blobs.values() {
-            let count = store
-                .block_size()
-                .map_or(0, |size| blob.size.div_ceil(size) as usize);
-            let prepared = Prepared {
-                blocks: vec![OnceLock::new(); count],
-                ..Prepared::default()
-            };
+            let count = store.block_size().map_or(0, |size| blob.size.div_ceil(size) as usize);
+            let prepared = Prepared { blocks: vec![OnceLock::new(); count], ..Prepared::default() };
             store.binaries.insert(blob.path.clone(), prepared);
             jobs.extend((0..count).map(|index| Job::Block(blob, index)));
         }
         // Hashing fills the gap that a thread has while another finishes its last long xz block.
         // gzip's blocks are the shorter jobs, so there they do the filling.
-        let hashes = blobs
-            .values()
-            .flat_map(|blob| [Job::Md5(blob), Job::Sha256(blob)]);
-        let place = if compression.compressor == Compressor::Xz {
-            jobs.len()
-        } else {
-            0
-        };
+        let hashes = blobs.values().flat_map(|blob| [Job::Md5(blob), Job::Sha256(blob)]);
+        let place = if compression.compressor == Compressor::Xz { jobs.len() } else { 0 };
         jobs.splice(place..place, hashes);
 
         progress.set_length(blobs.values().map(|blob| blob.size).sum());
         let spool = Spool::new(scratch)?;
-        jobs.into_iter()
-            .par_bridge()
-            .try_for_each(|job| store.run(job, &spool, progress))?;
+        jobs.into_iter().par_bridge().try_for_each(|job| store.run(job, &spool, progress))?;
         Ok(store)
     }
 
@@ -92,11 +75,7 @@ impl Store {
     }
 
     pub fn blob_sha256(&self, blob: &Blob) -> io::Result<String> {
-        self.prepared(blob)?
-            .sha256
-            .get()
-            .cloned()
-            .ok_or_else(|| unprepared(blob))
+        self.prepared(blob)?.sha256.get().cloned().ok_or_else(|| unprepared(blob))
     }
 
     pub fn compress(&self, archive: &Archive) -> io::Result<Stream> {
@@ -111,13 +90,8 @@ impl Store {
                 Segment::Bytes(bytes) => {
                     blocks.push(self.block(&[], &bytes[..], bytes.len() as u64, false)?)
                 }
-                Segment::Blob(blob) => blocks.extend(
-                    self.prepared(blob)?
-                        .blocks
-                        .iter()
-                        .flat_map(OnceLock::get)
-                        .cloned(),
-                ),
+                Segment::Blob(blob) => blocks
+                    .extend(self.prepared(blob)?.blocks.iter().flat_map(OnceLock::get).cloned()),
             }
         }
         Ok(join(blocks))
@@ -193,11 +167,7 @@ impl Store {
             plain.read_exact(&mut bytes)?;
             gzip::block(before, &bytes, level)?
         };
-        Ok(Block {
-            piece: Piece::Bytes(bytes),
-            plain_length: length,
-            summary,
-        })
+        Ok(Block { piece: Piece::Bytes(bytes), plain_length: length, summary })
     }
 
     fn digest<D: Digest>(
@@ -207,18 +177,15 @@ impl Store {
     ) -> io::Result<String> {
         match content {
             Content::Bytes(bytes) => Ok(hex::encode(D::digest(bytes))),
-            Content::Blob(blob) => field(self.prepared(blob)?)
-                .get()
-                .cloned()
-                .ok_or_else(|| unprepared(blob)),
+            Content::Blob(blob) => {
+                field(self.prepared(blob)?).get().cloned().ok_or_else(|| unprepared(blob))
+            }
             Content::Summary { .. } => Err(io::ErrorKind::Unsupported.into()),
         }
     }
 
     fn prepared(&self, blob: &Blob) -> io::Result<&Prepared> {
-        self.binaries
-            .get(&blob.path)
-            .ok_or_else(|| unprepared(blob))
+        self.binaries.get(&blob.path).ok_or_else(|| unprepared(blob))
     }
 }
 

@@ -68,16 +68,12 @@ impl Distros {
         let stock = parse::parse(Path::new("pkg/distros.toml"), builtin::DISTROS)?;
         let mut table = Self(Vec::new());
         for specs in [&stock, own] {
-            let settled = specs
-                .keys()
-                .map(|id| table.settle(id, specs, 0))
-                .collect::<Result<Vec<_>>>()?;
+            let settled =
+                specs.keys().map(|id| table.settle(id, specs, 0)).collect::<Result<Vec<_>>>()?;
             table.0.retain(|distro| !specs.contains_key(&distro.id));
             table.0.extend(settled);
         }
-        table
-            .0
-            .sort_by_cached_key(|distro| (distro.format, natural_order(&distro.id)));
+        table.0.sort_by_cached_key(|distro| (distro.format, natural_order(&distro.id)));
         table.check_names()?;
         Ok(table)
     }
@@ -89,10 +85,7 @@ impl Distros {
     /// By id or alias, in any letter case.
     pub fn find(&self, given: &str) -> Result<&Distro> {
         let wanted = given.trim().to_lowercase();
-        let found = self
-            .0
-            .iter()
-            .find(|distro| names(distro).any(|name| name == wanted));
+        let found = self.0.iter().find(|distro| names(distro).any(|name| name == wanted));
         found.ok_or_else(|| {
             let error = Error::input(format!("unknown distro {given:?}"));
             let everything: Vec<&str> = self.0.iter().flat_map(names).collect();
@@ -106,10 +99,7 @@ impl Distros {
     /// Each once, in the table's order. `all` is every one, and no names at all are the default four.
     pub fn select(&self, given: &[String]) -> Result<Vec<Distro>> {
         let is_all = |name: &&String| name.trim().eq_ignore_ascii_case("all");
-        let named = given
-            .iter()
-            .filter(|name| !is_all(name))
-            .map(|name| self.find(name));
+        let named = given.iter().filter(|name| !is_all(name)).map(|name| self.find(name));
         let named = named.collect::<Result<Vec<_>>>()?;
         let is_wanted = |distro: &&Distro| match given {
             [] => DEFAULT.contains(&&*distro.id),
@@ -130,9 +120,8 @@ impl Distros {
                 return Err(Error::input(message).about(parent));
             }
             (Some(parent), _) => {
-                let own = specs
-                    .keys()
-                    .find(|it| *it != id && it.eq_ignore_ascii_case(parent.trim()));
+                let own =
+                    specs.keys().find(|it| *it != id && it.eq_ignore_ascii_case(parent.trim()));
                 match own {
                     Some(parent) => merged(&self.settle(parent, specs, depth + 1)?, &identity)?,
                     None => merged(self.find(parent)?, &identity)?,
@@ -149,21 +138,13 @@ impl Distros {
         };
         merged(&base, spec).map_err(|error| {
             let help = "set that key, or take it from another distro with `inherits`";
-            error
-                .context(format_args!("distro {id}"))
-                .help(help)
-                .about(&**id)
+            error.context(format_args!("distro {id}")).help(help).about(&**id)
         })
     }
 
     fn check_names(&self) -> Result<()> {
         let mut taken = std::collections::BTreeSet::from(["all"]);
-        match self
-            .0
-            .iter()
-            .flat_map(names)
-            .find(|name| !taken.insert(name))
-        {
+        match self.0.iter().flat_map(names).find(|name| !taken.insert(name)) {
             Some(name) => {
                 Err(Error::input(format!("the distro name `{name}` is already taken")).about(name))
             }
@@ -173,9 +154,7 @@ impl Distros {
 }
 
 fn names(distro: &Distro) -> impl Iterator<Item = &str> {
-    std::iter::once(&distro.id)
-        .chain(&distro.aliases)
-        .map(|name| &**name)
+    std::iter::once(&distro.id).chain(&distro.aliases).map(|name| &**name)
 }
 
 /// Puts el9 before el10.

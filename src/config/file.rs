@@ -71,9 +71,7 @@ impl ConfigFile {
             (Release::Cni, &self.cni_mirror),
             (Release::Crictl, &self.crictl_mirror),
         ];
-        keys.into_iter()
-            .filter_map(|(release, url)| Some((release, url.clone()?)))
-            .collect()
+        keys.into_iter().filter_map(|(release, url)| Some((release, url.clone()?))).collect()
     }
 }
 

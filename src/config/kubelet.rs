@@ -28,23 +28,15 @@ impl KubeletArgs {
     pub fn words(&self) -> Vec<String> {
         let flags = self.extra_args.iter();
         let flags = flags.flat_map(|(name, values)| {
-            values
-                .0
-                .iter()
-                .map(move |value| format!("--{name}={value}"))
+            values.0.iter().map(move |value| format!("--{name}={value}"))
         });
-        let labels: Vec<String> = self
-            .labels
-            .iter()
-            .map(|(key, value)| format!("{key}={value}"))
-            .collect();
+        let labels: Vec<String> =
+            self.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let taints: Vec<String> = self.taints.iter().map(Taint::to_string).collect();
         let lists = [(LABELS_FLAG, labels), (TAINTS_FLAG, taints)]
             .into_iter()
             .filter(|(_, list)| !list.is_empty());
-        flags
-            .chain(lists.map(|(flag, list)| format!("--{flag}={}", list.join(","))))
-            .collect()
+        flags.chain(lists.map(|(flag, list)| format!("--{flag}={}", list.join(",")))).collect()
     }
 
     /// What no single value can tell, and labels and taints that were given as plain flags.
@@ -56,9 +48,7 @@ impl KubeletArgs {
                 .map_err(|error| error.about(LABELS_FLAG))?;
         }
         for taint in self.items_of(TAINTS_FLAG) {
-            taint
-                .parse::<Taint>()
-                .map_err(|error| error.about(TAINTS_FLAG))?;
+            taint.parse::<Taint>().map_err(|error| error.about(TAINTS_FLAG))?;
             if !self.taints.is_empty() {
                 let error = Error::input(format!("`taints` would replace `{TAINTS_FLAG}`"));
                 return Err(error.help("list them all in `taints`").about(TAINTS_FLAG));
@@ -70,20 +60,17 @@ impl KubeletArgs {
             .iter()
             .find(|it| !seen.insert((it.split(['=', ':']).next(), it.rsplit(':').next())));
         match repeated {
-            Some(taint) => Err(Error::input(format!(
-                "the taint {taint} repeats another's key and effect"
-            ))
-            .about(&**taint)),
+            Some(taint) => {
+                Err(Error::input(format!("the taint {taint} repeats another's key and effect"))
+                    .about(&**taint))
+            }
             None => Ok(()),
         }
     }
 
     fn items_of(&self, flag: &str) -> impl Iterator<Item = &str> {
         // kubelet reads `_` in a flag's name as `-`.
-        let values = self
-            .extra_args
-            .iter()
-            .filter(move |(name, _)| name.replace('_', "-") == flag);
+        let values = self.extra_args.iter().filter(move |(name, _)| name.replace('_', "-") == flag);
         values
             .flat_map(|(_, values)| &values.0)
             .flat_map(|list| list.split(','))
@@ -119,11 +106,9 @@ impl TryFrom<Value> for FlagValues {
             _ => Err("expected a whole number, true, false, a list, or text in quotes"),
         };
         match value {
-            Value::Array(values) => values
-                .into_iter()
-                .map(word)
-                .collect::<Result<_, _>>()
-                .map(Self),
+            Value::Array(values) => {
+                values.into_iter().map(word).collect::<Result<_, _>>().map(Self)
+            }
             value => Ok(Self(vec![word(value)?])),
         }
     }
@@ -164,33 +149,22 @@ const KUBELET_LABELS: [&str; 10] = [
 checked_string!(LabelValue, "a label value", check_value);
 
 checked_string!(Taint, "a taint", |text| {
-    let (pair, effect) = text
-        .split_once(':')
-        .ok_or("write key=value:Effect or key:Effect")?;
+    let (pair, effect) = text.split_once(':').ok_or("write key=value:Effect or key:Effect")?;
     let is_effect = matches!(effect, "NoSchedule" | "PreferNoSchedule" | "NoExecute");
-    require(
-        is_effect,
-        "the effect must be NoSchedule, PreferNoSchedule or NoExecute",
-    )?;
+    require(is_effect, "the effect must be NoSchedule, PreferNoSchedule or NoExecute")?;
     let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
     check_key(key).and(check_value(value))
 });
 
 fn check_key(text: &str) -> Result<(), &'static str> {
-    let (prefix, name) = text
-        .split_once('/')
-        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) =
+        text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
     let is_dns_label = |label: &str| {
         has_plain_ends(label)
-            && label
-                .chars()
-                .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+            && label.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
     };
     let is_domain = |prefix: &str| prefix.len() <= 253 && prefix.split('.').all(is_dns_label);
-    require(
-        prefix.is_none_or(is_domain),
-        "the part before `/` must be a lower-case domain name",
-    )?;
+    require(prefix.is_none_or(is_domain), "the part before `/` must be a lower-case domain name")?;
     require(
         is_name(name),
         "a name has 1 to 63 letters, digits, `-`, `_` and `.`, with a letter or digit at each end",
@@ -207,9 +181,7 @@ fn check_value(text: &str) -> Result<(), &'static str> {
 fn is_name(text: &str) -> bool {
     text.len() <= 63
         && has_plain_ends(text)
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
 }
 
 fn has_plain_ends(text: &str) -> bool {

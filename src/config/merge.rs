@@ -8,10 +8,7 @@ use crate::error::{Error, Result};
 
 pub fn merged<T: DeserializeOwned>(base: &impl Serialize, over: &impl Serialize) -> Result<T> {
     let mut value = serde_json::to_value(base).map_err(Error::input)?;
-    overlay(
-        &mut value,
-        serde_json::to_value(over).map_err(Error::input)?,
-    );
+    overlay(&mut value, serde_json::to_value(over).map_err(Error::input)?);
     serde_json::from_value(value).map_err(Error::input)
 }
 

@@ -50,19 +50,12 @@ impl Config {
     }
 
     pub fn parse(path: &Path, text: String) -> Result<Self> {
-        Ok(Self {
-            file: parse::parse(path, &text)?,
-            path: path.to_owned(),
-            text,
-        })
+        Ok(Self { file: parse::parse(path, &text)?, path: path.to_owned(), text })
     }
 
     /// Where a path written in the file leads.
     pub fn resolve(&self, written: &str) -> PathBuf {
-        self.path
-            .parent()
-            .unwrap_or(Path::new(""))
-            .join(written.trim())
+        self.path.parent().unwrap_or(Path::new("")).join(written.trim())
     }
 
     /// The built-in distros and the file's own.
@@ -72,10 +65,7 @@ impl Config {
 
     /// Points an error at the line that holds its subject, if the file has one.
     pub fn locate(&self, error: Error) -> Error {
-        let subject = error
-            .subject
-            .as_deref()
-            .filter(|_| error.location.is_none());
+        let subject = error.subject.as_deref().filter(|_| error.location.is_none());
         match subject.and_then(|subject| parse::find(&self.path, &self.text, subject)) {
             Some(location) => error.at(location),
             None => error,

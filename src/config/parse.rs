@@ -68,9 +68,7 @@ pub fn find(path: &Path, text: &str, subject: &str) -> Option<Location> {
     let (mut values, mut keys) = (Vec::new(), Vec::new());
     collect(&root, 0..0, subject.trim(), &mut values, &mut keys);
     let first = |spans: Vec<Range<usize>>| spans.into_iter().min_by_key(|span| span.start);
-    first(values)
-        .or(first(keys))
-        .map(|span| Location::new(path.display(), text, span))
+    first(values).or(first(keys)).map(|span| Location::new(path.display(), text, span))
 }
 
 fn collect(

@@ -60,11 +60,7 @@ impl Recipe {
             (RelationKind::Replaces, &own.replaces, &self.replaces),
         ];
         lists.into_iter().flat_map(|(kind, own, shared)| {
-            own.as_ref()
-                .or(shared.as_ref())
-                .into_iter()
-                .flatten()
-                .map(move |it| (kind, it))
+            own.as_ref().or(shared.as_ref()).into_iter().flatten().map(move |it| (kind, it))
         })
     }
 }

@@ -28,10 +28,7 @@ impl Requirement {
             Some(start) => {
                 let (name, bound) = relation.split_at(start);
                 // Debian's spelling: `runc (>= 1.1)`.
-                match (
-                    name.trim_end().strip_suffix('('),
-                    bound.trim_end().strip_suffix(')'),
-                ) {
+                match (name.trim_end().strip_suffix('('), bound.trim_end().strip_suffix(')')) {
                     (Some(name), Some(bound)) => (name, Some(parse_bound(bound)?)),
                     _ => (name, Some(parse_bound(bound)?)),
                 }
@@ -59,9 +56,7 @@ fn parse_bound(text: &str) -> Option<(Comparison, String)> {
     let version = version.trim().trim_start_matches('v');
     let is_version = version.starts_with(|c: char| c.is_ascii_digit())
         && !version.ends_with(['-', ':'])
-        && version
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || ".+~-:".contains(c));
+        && version.chars().all(|c| c.is_ascii_alphanumeric() || ".+~-:".contains(c));
     is_version.then_some((Comparison::from_symbol(symbol)?, version.to_owned()))
 }
 

@@ -63,10 +63,7 @@ impl Definition {
 
     /// The names of the plugins that it takes where they are found.
     pub fn plugins(&self) -> impl Iterator<Item = &str> {
-        self.files()
-            .filter_map(|file| file.plugins.as_ref())
-            .flatten()
-            .map(|name| &**name)
+        self.files().filter_map(|file| file.plugins.as_ref()).flatten().map(|name| &**name)
     }
 
     pub fn needs_input(&self) -> bool {
@@ -87,18 +84,11 @@ impl Settings {
     pub fn resolve(config: &Config, flags: Overrides) -> Result<Self> {
         let file = &config.file;
         file.kubelet.check()?;
-        let distros = if flags.distros.is_empty() {
-            &file.distros
-        } else {
-            &flags.distros
-        };
+        let distros = if flags.distros.is_empty() { &file.distros } else { &flags.distros };
         let mut settings = Self {
             revision: flags.revision.or_else(|| file.revision.clone()),
             source_date_epoch: flags.source_date_epoch,
-            compression: flags
-                .compression
-                .or(file.compression)
-                .unwrap_or(Compressor::Xz.into()),
+            compression: flags.compression.or(file.compression).unwrap_or(Compressor::Xz.into()),
             xz_filter: file.xz_filter.unwrap_or(true),
             maintainer: file
                 .maintainer
@@ -130,11 +120,8 @@ impl Settings {
     pub fn find_package(&self, given: &str) -> Result<&PackageName> {
         let wanted = given.trim().to_lowercase();
         let by_table = self.packages.keys().find(|name| ***name == wanted);
-        let found = by_table.or_else(|| {
-            self.packages
-                .keys()
-                .find(|name| self.published_name(name) == wanted)
-        });
+        let found = by_table
+            .or_else(|| self.packages.keys().find(|name| self.published_name(name) == wanted));
         found.ok_or_else(|| {
             Error::input(format!("unknown package {given:?}"))
                 .suggest(given, self.packages.keys().map(|name| &**name))
@@ -142,15 +129,11 @@ impl Settings {
     }
 
     pub fn published_name<'a>(&'a self, package: &'a str) -> &'a str {
-        self.recipe(package)
-            .and_then(|recipe| recipe.name.as_deref())
-            .unwrap_or(package)
+        self.recipe(package).and_then(|recipe| recipe.name.as_deref()).unwrap_or(package)
     }
 
     pub fn recipe(&self, package: &str) -> Option<&Recipe> {
-        self.packages
-            .get(package)
-            .map(|definition| &definition.recipe)
+        self.packages.get(package).map(|definition| &definition.recipe)
     }
 
     /// The `service` table as written. `render::service` fills in the defaults and the variables.
@@ -175,13 +158,8 @@ impl Settings {
                 None => error.about(&**name),
             });
         }
-        let Definition {
-            recipe: base,
-            stock_files,
-        } = stock.unwrap_or(Definition {
-            recipe: Recipe::default(),
-            stock_files: Vec::new(),
-        });
+        let Definition { recipe: base, stock_files } =
+            stock.unwrap_or(Definition { recipe: Recipe::default(), stock_files: Vec::new() });
         for (template, path) in &mut recipe.templates {
             check_replaceable(template, name, &stock_files)?;
             *path = self.read_template(config, path)?;
@@ -198,13 +176,8 @@ impl Settings {
                 *path = self.read_source(config, path)?;
             }
         }
-        self.packages.insert(
-            name.clone(),
-            Definition {
-                recipe: merged(&base, &recipe)?,
-                stock_files,
-            },
-        );
+        self.packages
+            .insert(name.clone(), Definition { recipe: merged(&base, &recipe)?, stock_files });
         Ok(())
     }
 
@@ -226,10 +199,7 @@ impl Settings {
         // A script with CRLF does not run, and systemd takes a byte-order mark for part of a name.
         let is_text =
             |text: &String| !text.contains(|c: char| c.is_control() && !"\n\t\x0c\x1b".contains(c));
-        let bytes = text::decode(&bytes)
-            .ok()
-            .filter(is_text)
-            .map_or(bytes, String::into_bytes);
+        let bytes = text::decode(&bytes).ok().filter(is_text).map_or(bytes, String::into_bytes);
         let key = key_for(written, &bytes);
         self.files.insert(key.clone(), Bytes(bytes.into()));
         Ok(key)
@@ -240,43 +210,26 @@ fn stock_packages() -> Result<BTreeMap<PackageName, Definition>> {
     let define = |&(name, text): &(&str, &str)| {
         let mut recipe: Recipe = parse::parse(Path::new(name), text)?;
         let stock_files = std::mem::take(&mut recipe.files);
-        Ok((
-            name.parse()?,
-            Definition {
-                recipe,
-                stock_files,
-            },
-        ))
+        Ok((name.parse()?, Definition { recipe, stock_files }))
     };
     builtin::RECIPES.iter().map(define).collect()
 }
 
 /// Replacing a template that the package never renders would do nothing, silently.
 fn check_replaceable(template: &str, package: &str, stock_files: &[FileSpec]) -> Result<()> {
-    let own = stock_files
-        .iter()
-        .filter_map(|file| file.template.as_deref());
-    let shared = builtin::TEMPLATES
-        .iter()
-        .map(|(name, _)| *name)
-        .filter(|name| name.contains('/'));
+    let own = stock_files.iter().filter_map(|file| file.template.as_deref());
+    let shared = builtin::TEMPLATES.iter().map(|(name, _)| *name).filter(|name| name.contains('/'));
     let known: Vec<&str> = own.chain(shared).collect();
     if known.contains(&template) {
         return Ok(());
     }
-    Err(Error::input(format!(
-        "the package {package} has no built-in template `{template}`"
-    ))
-    .suggest(template, known))
+    Err(Error::input(format!("the package {package} has no built-in template `{template}`"))
+        .suggest(template, known))
 }
 
 /// A file outside the config's folder is named by its digest, to keep this machine's paths out of the manifest.
 fn key_for(written: &str, content: &[u8]) -> String {
-    match written
-        .trim()
-        .trim_start_matches("./")
-        .parse::<RelativePath>()
-    {
+    match written.trim().trim_start_matches("./").parse::<RelativePath>() {
         Ok(path) => format!("./{path}"),
         Err(_) => format!("./{}", crate::digest::sha256(content)),
     }

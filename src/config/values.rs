@@ -48,9 +48,7 @@ checked_string!(UnitName, "a unit name", |text| {
     )?;
     require(
         text.len() < 256
-            && text
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || ":-_.\\@".contains(c)),
+            && text.chars().all(|c| c.is_ascii_alphanumeric() || ":-_.\\@".contains(c)),
         "write one name, of letters, digits and `:-_.\\@`",
     )
 });
@@ -63,9 +61,7 @@ impl FromStr for Mode {
     type Err = Error;
 
     fn from_str(given: &str) -> Result<Self, Error> {
-        let bits = u32::from_str_radix(given.trim(), 8)
-            .ok()
-            .filter(|&bits| bits <= 0o7777);
+        let bits = u32::from_str_radix(given.trim(), 8).ok().filter(|&bits| bits <= 0o7777);
         bits.map(Self).ok_or_else(|| {
             Error::input(format!("{given:?} is not a mode"))
                 .help("write it in octal, like \"0755\"")
@@ -109,9 +105,7 @@ impl Delay {
             total = Some(total.unwrap_or(0.0) + number.parse::<f64>().ok()? * scale);
             rest = tail;
         }
-        total.filter(|&total| total <= DAY).map(|total| Self {
-            milliseconds: total.round() as u32,
-        })
+        total.filter(|&total| total <= DAY).map(|total| Self { milliseconds: total.round() as u32 })
     }
 }
 

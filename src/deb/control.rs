@@ -7,13 +7,7 @@ use crate::model::{Package, Relation, RelationKind, Role};
 
 pub fn control(package: &Package) -> String {
     let about = &package.about;
-    let relations = |kind| {
-        package
-            .relations(kind)
-            .map(relation)
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
+    let relations = |kind| package.relations(kind).map(relation).collect::<Vec<_>>().join(", ");
     let fields = [
         ("Package", package.name.clone()),
         ("Version", package.version.to_string()),
@@ -29,10 +23,7 @@ pub fn control(package: &Package) -> String {
         ("Priority", "optional".to_owned()),
         ("Origin", about.vendor.clone()),
         ("Homepage", about.homepage.clone()),
-        (
-            "Description",
-            about.summary.clone() + &continuation_lines(&about.description),
-        ),
+        ("Description", about.summary.clone() + &continuation_lines(&about.description)),
     ];
     fields
         .iter()
@@ -42,23 +33,15 @@ pub fn control(package: &Package) -> String {
 }
 
 pub fn conffiles(package: &Package) -> String {
-    let entries = package
-        .entries
-        .iter()
-        .filter(|entry| entry.role == Role::Config);
+    let entries = package.entries.iter().filter(|entry| entry.role == Role::Config);
     entries.map(|entry| format!("{}\n", entry.path)).collect()
 }
 
 /// dpkg keeps the digests of conffiles elsewhere.
 pub fn md5sums(package: &Package, store: &Store) -> io::Result<String> {
-    let entries = package
-        .entries
-        .iter()
-        .filter(|entry| entry.role != Role::Config);
+    let entries = package.entries.iter().filter(|entry| entry.role != Role::Config);
     let files = entries.filter_map(|entry| Some((&entry.path[1..], entry.content()?)));
-    files
-        .map(|(path, content)| Ok(format!("{}  {path}\n", store.md5(content)?)))
-        .collect()
+    files.map(|(path, content)| Ok(format!("{}  {path}\n", store.md5(content)?))).collect()
 }
 
 fn relation(relation: &Relation) -> String {
@@ -72,10 +55,8 @@ fn relation(relation: &Relation) -> String {
 
 /// A blank line would end the paragraph, and an unindented one would start a field.
 fn continuation_lines(text: &str) -> String {
-    let lines = text
-        .lines()
-        .map(str::trim_end)
-        .map(|line| if line.is_empty() { "." } else { line });
+    let lines =
+        text.lines().map(str::trim_end).map(|line| if line.is_empty() { "." } else { line });
     lines.map(|line| format!("\n {line}")).collect()
 }
 
@@ -84,10 +65,6 @@ fn installed_kib(package: &Package) -> u64 {
     package
         .entries
         .iter()
-        .map(|entry| {
-            entry
-                .content()
-                .map_or(1, |content| content.size().div_ceil(1024))
-        })
+        .map(|entry| entry.content().map_or(1, |content| content.size().div_ceil(1024)))
         .sum()
 }

@@ -85,10 +85,7 @@ fn data_entries(
         };
         let kind = kind_of(entry, &mut entries).map_err(|error| error.context(&path))?;
         let mode = entry.header().mode().map_err(unreadable)? & 0o7777;
-        entries.add(Entry {
-            owner: owner_of(entry.header()),
-            ..Entry::new(path, kind, mode)
-        })
+        entries.add(Entry { owner: owner_of(entry.header()), ..Entry::new(path, kind, mode) })
     })?;
     Ok(entries)
 }
@@ -131,10 +128,7 @@ fn owner_of(header: &tar::Header) -> Option<String> {
 fn mark_conffiles(conffiles: &[u8], entries: &mut Entries, archive: &mut Archive) {
     let mut others = String::new();
     let lines = conffiles.split(|&byte| byte == b'\n');
-    for line in lines
-        .map(<[u8]>::trim_ascii)
-        .filter(|line| !line.is_empty())
-    {
+    for line in lines.map(<[u8]>::trim_ascii).filter(|line| !line.is_empty()) {
         let path = install_path(line).ok().flatten();
         match path.and_then(|path| entries.get_mut(&path)) {
             Some(entry) => entry.role = Role::Config,

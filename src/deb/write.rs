@@ -14,10 +14,8 @@ pub fn write(package: &Package, store: &Store, out: &mut impl Write) -> io::Resu
     out.write_all(b"!<arch>\n")?;
     out.write_all(ar_header("debian-binary", 4, package).as_bytes())?;
     out.write_all(b"2.0\n")?;
-    for (name, archive) in [
-        ("control", control_tar(package, store)?),
-        ("data", data_tar(package)?),
-    ] {
+    for (name, archive) in [("control", control_tar(package, store)?), ("data", data_tar(package)?)]
+    {
         let stream = store.compress(&archive)?;
         out.write_all(
             ar_header(&format!("{name}.tar.{extension}"), stream.length(), package).as_bytes(),
@@ -31,10 +29,7 @@ pub fn write(package: &Package, store: &Store, out: &mut impl Write) -> io::Resu
 }
 
 fn ar_header(name: &str, size: u64, package: &Package) -> String {
-    format!(
-        "{name:16}{:<12}0     0     100644  {size:<10}`\n",
-        package.timestamp
-    )
+    format!("{name:16}{:<12}0     0     100644  {size:<10}`\n", package.timestamp)
 }
 
 fn control_tar(package: &Package, store: &Store) -> io::Result<Archive> {
@@ -65,18 +60,11 @@ fn control_tar(package: &Package, store: &Store) -> io::Result<Archive> {
 
 fn data_tar(package: &Package) -> io::Result<Archive> {
     // dpkg does not create a folder that has no entry.
-    let parents = package
-        .entries
-        .iter()
-        .flat_map(|entry| entry.path.parents());
-    let mut members: BTreeMap<_, _> = parents
-        .map(|path| (path, (0o755, &EntryKind::Directory)))
-        .collect();
+    let parents = package.entries.iter().flat_map(|entry| entry.path.parents());
+    let mut members: BTreeMap<_, _> =
+        parents.map(|path| (path, (0o755, &EntryKind::Directory))).collect();
     members.extend(
-        package
-            .entries
-            .iter()
-            .map(|entry| (entry.path.clone(), (entry.mode, &entry.kind))),
+        package.entries.iter().map(|entry| (entry.path.clone(), (entry.mode, &entry.kind))),
     );
 
     let mut tar = Tar::new(package);
@@ -96,10 +84,7 @@ impl Tar {
     const RECORD: u64 = 512;
 
     fn new(package: &Package) -> Self {
-        let mut tar = Self {
-            archive: Archive::default(),
-            timestamp: package.timestamp,
-        };
+        let mut tar = Self { archive: Archive::default(), timestamp: package.timestamp };
         tar.header("./", EntryType::Directory, 0o755, 0);
         tar
     }
@@ -110,12 +95,7 @@ impl Tar {
                 self.header(&format!(".{path}/"), EntryType::Directory, mode, 0)
             }
             EntryKind::File(content) => {
-                self.header(
-                    &format!(".{path}"),
-                    EntryType::Regular,
-                    mode,
-                    content.size(),
-                );
+                self.header(&format!(".{path}"), EntryType::Regular, mode, content.size());
                 self.archive.push_content(content)?;
                 self.archive.pad(Self::RECORD);
             }
@@ -133,12 +113,7 @@ impl Tar {
         field[..fitting].copy_from_slice(&name.as_bytes()[..fitting]);
         if fitting < name.len() {
             // dpkg reads GNU long names, but no PAX headers.
-            self.header(
-                "././@LongLink",
-                EntryType::GNULongName,
-                0o644,
-                name.len() as u64 + 1,
-            );
+            self.header("././@LongLink", EntryType::GNULongName, 0o644, name.len() as u64 + 1);
             self.archive.push(format!("{name}\0").as_bytes());
             self.archive.pad(Self::RECORD);
         }

@@ -73,10 +73,7 @@ pub fn files(old_path: &Path, new_path: &Path) -> Result<Report> {
     let ((old, old_sha256), (new, new_sha256)) = (old?, new?);
     if old.format != new.format {
         let (a, b) = (old_path.display(), new_path.display());
-        let message = format!(
-            "{a} is in {} format, but {b} is in {}",
-            old.format, new.format
-        );
+        let message = format!("{a} is in {} format, but {b} is in {}", old.format, new.format);
         return Err(Error::input(message).help("compare two debs, or two rpms"));
     }
     Ok(compare(&old, &new, old_sha256 == new_sha256))
@@ -161,9 +158,7 @@ fn file_change(
         name: path.to_owned(),
         status,
         fields,
-        patch: old
-            .zip(new)
-            .and_then(|(old, new)| patch(old, new, deadline)),
+        patch: old.zip(new).and_then(|(old, new)| patch(old, new, deadline)),
     })
 }
 
@@ -173,8 +168,7 @@ fn paired<'a, K: Ord, V>(
     new: &'a BTreeMap<K, V>,
 ) -> impl Iterator<Item = (&'a K, Option<&'a V>, Option<&'a V>)> {
     let keys: BTreeSet<&K> = old.keys().chain(new.keys()).collect();
-    keys.into_iter()
-        .map(|key| (key, old.get(key), new.get(key)))
+    keys.into_iter().map(|key| (key, old.get(key), new.get(key)))
 }
 
 /// None for equal texts, and for those too long to be worth reading, or to index line by line.
@@ -182,8 +176,6 @@ fn patch(old: &str, new: &str, deadline: Instant) -> Option<String> {
     if old == new || old.len().max(new.len()) as u64 > reader::limits::KEPT_FILE {
         return None;
     }
-    let diff = TextDiff::configure()
-        .deadline(deadline)
-        .diff_lines(old, new);
+    let diff = TextDiff::configure().deadline(deadline).diff_lines(old, new);
     Some(diff.unified_diff().to_string())
 }

@@ -18,9 +18,7 @@ impl Disk {
             let error = Error::input(format!("{} is not a folder", root.display()));
             return Err(error.help("mount or unpack the image, and name its top folder"));
         }
-        Ok(Self {
-            root: root.canonicalize()?,
-        })
+        Ok(Self { root: root.canonicalize()? })
     }
 
     /// Where a path that `Tree` has resolved is on this machine.
@@ -55,10 +53,7 @@ impl Source for Disk {
             let target = fs_err::read_link(&path).map_err(unreadable)?;
             Node::Link(target.to_string_lossy().into_owned())
         } else if about.is_file() {
-            Node::File {
-                size: about.len(),
-                is_executable: about.permissions().mode() & 0o111 != 0,
-            }
+            Node::File { size: about.len(), is_executable: about.permissions().mode() & 0o111 != 0 }
         } else if about.is_dir() {
             Node::Folder
         } else {
@@ -69,9 +64,7 @@ impl Source for Disk {
     fn names(&self, folder: &str) -> Result<Vec<String>> {
         let entries = fs_err::read_dir(self.locate(folder)).map_err(unreadable)?;
         let name = |entry: fs_err::DirEntry| entry.file_name().to_string_lossy().into_owned();
-        entries
-            .map(|entry| entry.map(name).map_err(unreadable))
-            .collect()
+        entries.map(|entry| entry.map(name).map_err(unreadable)).collect()
     }
 
     fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>> {

@@ -82,9 +82,5 @@ fn tested(condition: &Condition) -> TestedCondition {
 }
 
 fn traced(argument: Argument) -> TracedArgument {
-    TracedArgument {
-        value: argument.text,
-        variable: argument.variable,
-        origin: argument.origin,
-    }
+    TracedArgument { value: argument.text, variable: argument.variable, origin: argument.origin }
 }

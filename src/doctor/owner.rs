@@ -8,12 +8,7 @@ use crate::systemd::{Node, Source, Tree, file_name};
 const DPKG_LISTS: &str = "/var/lib/dpkg/info";
 const RPM_DATABASES: [&str; 2] = ["/usr/lib/sysimage/rpm", "/var/lib/rpm"];
 /// Those of SQLite, of Berkeley DB and of rpm's own format. rpm does without the indexes.
-const RPM_FILES: [&str; 4] = [
-    "rpmdb.sqlite",
-    "rpmdb.sqlite-wal",
-    "Packages",
-    "Packages.db",
-];
+const RPM_FILES: [&str; 4] = ["rpmdb.sqlite", "rpmdb.sqlite-wal", "Packages", "Packages.db"];
 const LARGEST_LIST: u64 = 64 << 20;
 const LARGEST_DATABASE: u64 = 1 << 30;
 
@@ -23,9 +18,8 @@ pub fn is_owned(disk: &Disk, tree: &Tree, program: &str) -> Option<bool> {
     let name = format!("/{}", file_name(&real));
     // A package may know it by another path, such as /bin for /usr/bin.
     let is_listed = |list: &[u8]| {
-        let mut paths = list
-            .split(|&byte| byte == b'\n')
-            .filter(|path| path.ends_with(name.as_bytes()));
+        let mut paths =
+            list.split(|&byte| byte == b'\n').filter(|path| path.ends_with(name.as_bytes()));
         paths.any(|path| {
             tree.resolve(&String::from_utf8_lossy(path)).as_ref() == Some(&real)
                 && !tree.is_link(&String::from_utf8_lossy(path))
@@ -40,9 +34,8 @@ pub fn is_owned(disk: &Disk, tree: &Tree, program: &str) -> Option<bool> {
 }
 
 fn known_to_dpkg(disk: &Disk, tree: &Tree, is_listed: impl Fn(&[u8]) -> bool) -> Option<bool> {
-    let folder = tree
-        .resolve(DPKG_LISTS)
-        .filter(|_| tree.node(DPKG_LISTS) == Some(Node::Folder))?;
+    let folder =
+        tree.resolve(DPKG_LISTS).filter(|_| tree.node(DPKG_LISTS) == Some(Node::Folder))?;
     let mut names = disk.names(&folder).ok()?;
     names.retain(|name| name.ends_with(".list"));
     // The likeliest first, since a node has hundreds.
@@ -62,22 +55,12 @@ fn rpm_files(tree: &Tree) -> Vec<(&'static str, String)> {
     let files_in = |folder: &str| {
         let file = |name| {
             let real = tree.resolve(&format!("{folder}/{name}"))?;
-            matches!(
-                tree.node(&real)?,
-                Node::File {
-                    size: 1..=LARGEST_DATABASE,
-                    ..
-                }
-            )
-            .then_some((name, real))
+            matches!(tree.node(&real)?, Node::File { size: 1..=LARGEST_DATABASE, .. })
+                .then_some((name, real))
         };
         RPM_FILES.into_iter().filter_map(file).collect::<Vec<_>>()
     };
-    RPM_DATABASES
-        .into_iter()
-        .map(files_in)
-        .find(|files| !files.is_empty())
-        .unwrap_or_default()
+    RPM_DATABASES.into_iter().map(files_in).find(|files| !files.is_empty()).unwrap_or_default()
 }
 
 /// Every packaged path, one a line. rpm writes locks and indexes even to answer a query,

@@ -21,26 +21,10 @@ impl fmt::Display for Diagnosis {
             _ => style("kubelet will not start at boot").red(),
         };
         writeln!(f, "{}: {}\n", headline.bold(), one_line(&self.reason))?;
-        let files = self
-            .unit
-            .iter()
-            .chain(&self.drop_ins)
-            .chain(&self.environment_files);
-        section(
-            f,
-            "Files, in the order read",
-            files.map(|path| vec![one_line(path)]),
-        )?;
-        section(
-            f,
-            "Start conditions",
-            self.conditions.iter().map(condition_row),
-        )?;
-        section(
-            f,
-            "Command line",
-            self.arguments.iter().flat_map(argument_rows),
-        )?;
+        let files = self.unit.iter().chain(&self.drop_ins).chain(&self.environment_files);
+        section(f, "Files, in the order read", files.map(|path| vec![one_line(path)]))?;
+        section(f, "Start conditions", self.conditions.iter().map(condition_row))?;
+        section(f, "Command line", self.arguments.iter().flat_map(argument_rows))?;
         write!(f, "{}{}", self.report, self.report.summary())
     }
 }
@@ -59,11 +43,7 @@ fn section(
     let table = ui::table(&columns);
     let mut aligned = table.lines();
     for row in &rows {
-        let line = if row.len() > 1 {
-            aligned.next()
-        } else {
-            row.first().map(String::as_str)
-        };
+        let line = if row.len() > 1 { aligned.next() } else { row.first().map(String::as_str) };
         writeln!(f, "  {}", line.unwrap_or_default())?;
     }
     writeln!(f)
@@ -80,9 +60,7 @@ fn condition_row(tested: &TestedCondition) -> Vec<String> {
 
 fn argument_rows(argument: &TracedArgument) -> Vec<Vec<String>> {
     let word = one_line(&ui::shell_word(&argument.value));
-    let origin = style(one_line(&argument.origin.to_string()))
-        .dim()
-        .to_string();
+    let origin = style(one_line(&argument.origin.to_string())).dim().to_string();
     if word.len() > WIDEST_CELL {
         vec![vec![word], vec![String::new(), origin]]
     } else {

@@ -31,18 +31,14 @@ const OBSTACLES: [(&str, Verdict); 9] = [
 
 pub fn of(case: &Case, findings: &[Finding]) -> (Verdict, String) {
     for (rule, verdict) in OBSTACLES {
-        if let Some(finding) = findings
-            .iter()
-            .find(|it| it.rule == rule && it.severity == Severity::Error)
+        if let Some(finding) =
+            findings.iter().find(|it| it.rule == rule && it.severity == Severity::Error)
         {
             return (verdict, finding.message.clone());
         }
     }
     if let Some(unmet) = case.service.unmet_conditions().first() {
-        return (
-            Verdict::NotConfigured,
-            format!("it is enabled, but waits for {unmet} to hold"),
-        );
+        return (Verdict::NotConfigured, format!("it is enabled, but waits for {unmet} to hold"));
     }
     if let Some(config) = case.missing_config() {
         return (
@@ -62,8 +58,5 @@ pub fn of(case: &Case, findings: &[Finding]) -> (Verdict, String) {
         true => "it has no start conditions",
         false => "its start conditions are met",
     };
-    (
-        Verdict::Starts,
-        format!("it is enabled{link}, and {conditions}"),
-    )
+    (Verdict::Starts, format!("it is enabled{link}, and {conditions}"))
 }

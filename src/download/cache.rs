@@ -67,10 +67,7 @@ impl Cache {
         let records = self.index.iter().filter(|record| record.pin.item == *item);
         let record = records.max_by_key(|record| record.site == site.base)?;
         if record.site != site.base {
-            ui::note(format_args!(
-                "using {item} as downloaded from {}",
-                record.site
-            ));
+            ui::note(format_args!("using {item} as downloaded from {}", record.site));
         }
         Some(record.pin.sha256.clone())
     }
@@ -79,11 +76,7 @@ impl Cache {
     pub fn writer(&self) -> Result<CacheWriter<'_>> {
         let folder = OutputDir::open(&self.root).map_err(unusable)?;
         fs_err::create_dir_all(self.root.join(FILES))?;
-        Ok(CacheWriter {
-            cache: self,
-            folder,
-            index: Mutex::new(read_index(&self.root)),
-        })
+        Ok(CacheWriter { cache: self, folder, index: Mutex::new(read_index(&self.root)) })
     }
 }
 
@@ -97,17 +90,12 @@ impl CacheWriter<'_> {
     /// Its mode follows the umask, so that a cache filled by one user can serve another.
     pub fn partial_file(&self) -> Result<NamedTempFile> {
         let mut file = tempfile::Builder::new();
-        Ok(file
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(self.folder.scratch())?)
+        Ok(file.permissions(Permissions::from_mode(0o666)).tempfile_in(self.folder.scratch())?)
     }
 
     /// Needs no sync: a file that a crash damages fails [`Cache::holds`].
     pub fn keep(&self, checked: NamedTempFile, sha256: &Sha256) -> Result<()> {
-        Ok(fs_err::rename(
-            checked.into_temp_path(),
-            self.cache.path(sha256),
-        )?)
+        Ok(fs_err::rename(checked.into_temp_path(), self.cache.path(sha256))?)
     }
 
     pub fn index(&self, pin: &Pin, site: &Site) -> Result<()> {
@@ -116,17 +104,13 @@ impl CacheWriter<'_> {
         index.push(Record::new(pin, site));
         let json = serde_json::to_vec_pretty(&*index).map_err(Error::machine)?;
         let staged = self.folder.stage_bytes(&json)?;
-        self.folder
-            .commit(vec![Change::Put(INDEX.parse()?, staged)])
+        self.folder.commit(vec![Change::Put(INDEX.parse()?, staged)])
     }
 }
 
 impl Record {
     fn new(pin: &Pin, site: &Site) -> Self {
-        Self {
-            pin: pin.clone(),
-            site: site.base.clone(),
-        }
+        Self { pin: pin.clone(), site: site.base.clone() }
     }
 }
 

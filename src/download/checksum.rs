@@ -9,11 +9,7 @@ pub fn parse(text: &str, name: &str) -> Result<Sha256> {
         let (digest, path) = line.trim().split_once([' ', '\t']).unwrap_or((line, name));
         // Old releases of crictl say `*/NAME`.
         let named = path.trim().rsplit(['/', '*']).next();
-        digest
-            .to_lowercase()
-            .parse()
-            .ok()
-            .filter(|_| named == Some(name))
+        digest.to_lowercase().parse().ok().filter(|_| named == Some(name))
     };
     let found = text.lines().find_map(digest_in);
     found.ok_or_else(|| Error::machine(format!("it holds no SHA-256 checksum of {name}")))
@@ -42,13 +38,7 @@ mod tests {
     #[test]
     fn anything_else_is_refused() {
         let hex = "ab".repeat(32);
-        for text in [
-            "",
-            &hex[1..],
-            &hex.repeat(2),
-            &"zz".repeat(32),
-            &format!("{hex}  b.tgz"),
-        ] {
+        for text in ["", &hex[1..], &hex.repeat(2), &"zz".repeat(32), &format!("{hex}  b.tgz")] {
             assert!(parse(text, "a.tgz").is_err(), "{text}");
         }
     }

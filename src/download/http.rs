@@ -87,10 +87,7 @@ impl Client {
         let url = site.url(path);
         let mut attempt = 1;
         let error = loop {
-            match self
-                .request(site, &url)
-                .and_then(|mut body| receive(&mut body))
-            {
+            match self.request(site, &url).and_then(|mut body| receive(&mut body)) {
                 Ok(value) => return Ok(value),
                 Err(Failure::Final(error)) => break error,
                 Err(Failure::Transient(reason, _)) if attempt == ATTEMPTS => {
@@ -124,10 +121,7 @@ impl Client {
         let mut input = body.as_reader().take(limit + 1);
         let mut buffer = vec![0; 1 << 16];
         loop {
-            match input
-                .read(&mut buffer)
-                .map_err(|error| self.judge(error.into()))?
-            {
+            match input.read(&mut buffer).map_err(|error| self.judge(error.into()))? {
                 0 if input.limit() == 0 => break,
                 0 => return Ok(()),
                 count => output.write_all(&buffer[..count]).map_err(Error::from)?,
@@ -183,14 +177,10 @@ fn check_status(response: &Response<Body>, site: &Site) -> Result<(), Failure> {
     Err(match response.status() {
         StatusCode::OK => return Ok(()),
         StatusCode::NOT_FOUND | StatusCode::GONE => Error::input(message)
-            .help(format!(
-                "check the version, the architecture and any `{setting}`"
-            ))
+            .help(format!("check the version, the architecture and any `{setting}`"))
             .into(),
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => Error::input(message)
-            .help(format!(
-                "`{setting}` takes credentials as https://USER:PASSWORD@HOST/PATH"
-            ))
+            .help(format!("`{setting}` takes credentials as https://USER:PASSWORD@HOST/PATH"))
             .into(),
         status if status.is_server_error() || matches!(status.as_u16(), 408 | 429) => {
             let pause = response.headers().get(header::RETRY_AFTER);

@@ -86,22 +86,14 @@ impl Lock {
     /// A published release should never change.
     pub fn warn_of_replaced(&self, renewed: &[Pin]) {
         for Pin { item, sha256, .. } in &self.pins {
-            if renewed
-                .iter()
-                .any(|pin| pin.item == *item && pin.sha256 != *sha256)
-            {
-                ui::warn(format_args!(
-                    "{item} has changed since it was pinned as {sha256}"
-                ));
+            if renewed.iter().any(|pin| pin.item == *item && pin.sha256 != *sha256) {
+                ui::warn(format_args!("{item} has changed since it was pinned as {sha256}"));
             }
         }
     }
 
     pub fn write(path: &Path, pins: &[Pin]) -> Result<()> {
-        let lock = Self {
-            schema: SCHEMA,
-            pins: pins.to_vec(),
-        };
+        let lock = Self { schema: SCHEMA, pins: pins.to_vec() };
         let text = HEADING.to_owned() + &toml::to_string(&lock).map_err(Error::machine)?;
         let folder = OutputDir::open(&path.with_file_name("."))?;
         let staged = folder.stage_bytes(text.as_bytes())?;

@@ -77,10 +77,8 @@ pub fn fetch(request: &Request) -> Result<Vec<Download>> {
 pub fn lock(request: &Request) -> Result<Vec<Pin>> {
     let path = &request.lock_file;
     if request.packages.is_empty() {
-        return Err(
-            Error::input("there is nothing to lock, as nothing is downloaded")
-                .help("with --binaries, only the packages named in --download are"),
-        );
+        return Err(Error::input("there is nothing to lock, as nothing is downloaded")
+            .help("with --binaries, only the packages named in --download are"));
     }
     let earlier = Lock::read(path, request.locked)?;
     if request.locked {
@@ -139,9 +137,7 @@ impl<'a> Session<'a> {
 
     fn files(&self) -> Result<Vec<File>> {
         let packages = BTreeSet::from_iter(&self.request.packages);
-        let releases = packages
-            .iter()
-            .map(|package| self.upstream.release_of(package));
+        let releases = packages.iter().map(|package| self.upstream.release_of(package));
         let versions = self.versions(&releases.collect::<Result<_>>()?)?;
         let mut files = Vec::new();
         for package in packages {
@@ -169,11 +165,7 @@ impl<'a> Session<'a> {
                 self.client.text(site, &path, parse)?
             }
         };
-        Ok(Wanted {
-            pin: file.pin(sha256),
-            file,
-            is_pinned: pinned.is_some(),
-        })
+        Ok(Wanted { pin: file.pin(sha256), file, is_pinned: pinned.is_some() })
     }
 
     fn pins(&self) -> impl Iterator<Item = &Pin> {

@@ -10,9 +10,7 @@ pub fn from_environment(https: bool) -> Result<Option<Proxy>> {
     let Some((name, url)) = variable(own).or_else(|| variable("all_proxy")) else {
         return Ok(None);
     };
-    let exempt = variable("no_proxy")
-        .map(|(_, hosts)| hosts)
-        .unwrap_or_default();
+    let exempt = variable("no_proxy").map(|(_, hosts)| hosts).unwrap_or_default();
     // The value stays out of the message, as it may hold a password.
     let invalid = || Error::input(format!("{name} is not the URL of an http or https proxy"));
     parse(&url, &exempt).map(Some).ok_or_else(invalid)
@@ -20,12 +18,10 @@ pub fn from_environment(https: bool) -> Result<Option<Proxy>> {
 
 /// The name and value of whichever spelling is set, the lower-case one first.
 fn variable(name: &str) -> Option<(String, String)> {
-    [name.to_owned(), name.to_uppercase()]
-        .into_iter()
-        .find_map(|name| {
-            let value = std::env::var(&name).ok()?.trim().to_owned();
-            (!value.is_empty()).then_some((name, value))
-        })
+    [name.to_owned(), name.to_uppercase()].into_iter().find_map(|name| {
+        let value = std::env::var(&name).ok()?.trim().to_owned();
+        (!value.is_empty()).then_some((name, value))
+    })
 }
 
 fn parse(url: &str, exempt: &str) -> Option<Proxy> {
@@ -33,13 +29,9 @@ fn parse(url: &str, exempt: &str) -> Option<Proxy> {
     if !matches!(given.protocol(), ProxyProtocol::Http | ProxyProtocol::Https) {
         return None;
     }
-    let mut proxy = Proxy::builder(given.protocol())
-        .host(given.host())
-        .port(given.port());
+    let mut proxy = Proxy::builder(given.protocol()).host(given.host()).port(given.port());
     if let Some(username) = given.username() {
-        proxy = proxy
-            .username(username)
-            .password(given.password().unwrap_or_default());
+        proxy = proxy.username(username).password(given.password().unwrap_or_default());
     }
     for host in exempt.split([',', ' ']).filter(|host| !host.is_empty()) {
         let domain = host.trim_start_matches("*.").trim_start_matches('.');
@@ -55,9 +47,7 @@ mod tests {
         let proxy = super::parse("proxy.invalid:3128", "a.invalid, .b.invalid").unwrap();
         let is_exempt = |host| proxy.is_no_proxy(&format!("https://{host}/").parse().unwrap());
         assert!(
-            ["a.invalid", "x.a.invalid", "b.invalid", "X.B.invalid"]
-                .into_iter()
-                .all(is_exempt)
+            ["a.invalid", "x.a.invalid", "b.invalid", "X.B.invalid"].into_iter().all(is_exempt)
         );
         assert!(!["xa.invalid", "c.invalid"].into_iter().any(is_exempt));
     }

@@ -31,9 +31,7 @@ impl Site {
                 .help("write a `/` in a password as %2F, and an `@` in a path as %40"));
         }
         if location.contains(['?', '#']) {
-            return Err(invalid(
-                "must have no `?` or `#`, since paths are added to it",
-            ));
+            return Err(invalid("must have no `?` or `#`, since paths are added to it"));
         }
         let base = format!("{scheme}://{}", location.trim_end_matches('/'));
         if !base.parse().is_ok_and(|uri| has_host_and_port(&uri)) {

@@ -48,22 +48,14 @@ impl Session<'_> {
             self.client.copy(body, &mut output, FILE_LIMIT)?;
             let (sha256, size) = output.finish();
             if sha256 != *pin.sha256 {
-                return Err(http::web_page(body)
-                    .unwrap_or(self.mismatch(wanted, &sha256))
-                    .into());
+                return Err(http::web_page(body).unwrap_or(self.mismatch(wanted, &sha256)).into());
             }
             cache.keep(partial, &pin.sha256)?;
             Ok(size)
         };
-        let size = self
-            .client
-            .get(&self.sites[&file.release], &file.path, progress, receive)?;
+        let size = self.client.get(&self.sites[&file.release], &file.path, progress, receive)?;
         progress.suspend(|| {
-            ui::note(format_args!(
-                "downloaded {} ({})",
-                file.item,
-                DecimalBytes(size)
-            ))
+            ui::note(format_args!("downloaded {} ({})", file.item, DecimalBytes(size)))
         });
         Ok(())
     }
@@ -72,10 +64,8 @@ impl Session<'_> {
         let expected = &wanted.pin.sha256;
         if wanted.is_pinned {
             let lock_file = self.request.lock_file.display();
-            Error::input(format!(
-                "its SHA-256 is {seen}, but {lock_file} pins {expected}"
-            ))
-            .help("if you trust the new file, run `kubesmith lock` to pin it")
+            Error::input(format!("its SHA-256 is {seen}, but {lock_file} pins {expected}"))
+                .help("if you trust the new file, run `kubesmith lock` to pin it")
         } else {
             Error::machine(format!(
                 "its SHA-256 is {seen}, but the published checksum is {expected}"

@@ -75,11 +75,7 @@ impl Upstream {
         Ok(File {
             release: source.release,
             path: path.replace("{arch}", arch.name()),
-            item: Item {
-                package: package.clone(),
-                version: version.clone(),
-                arch,
-            },
+            item: Item { package: package.clone(), version: version.clone(), arch },
         })
     }
 
@@ -97,11 +93,7 @@ impl File {
     }
 
     pub fn pin(&self, sha256: Sha256) -> Pin {
-        Pin {
-            item: self.item.clone(),
-            file: self.name().to_owned(),
-            sha256,
-        }
+        Pin { item: self.item.clone(), file: self.name().to_owned(), sha256 }
     }
 }
 

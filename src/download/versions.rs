@@ -40,14 +40,10 @@ impl Session<'_> {
 
     /// crictl follows the minors of Kubernetes, so a pin from another minor is stale.
     fn crictl_version(&self) -> Result<Version> {
-        let minor = self
-            .request
-            .kubernetes
-            .as_ref()
-            .map(|request| match request {
-                VersionRequest::Exact(version) => version.series,
-                VersionRequest::Minor(minor) => *minor,
-            });
+        let minor = self.request.kubernetes.as_ref().map(|request| match request {
+            VersionRequest::Exact(version) => version.series,
+            VersionRequest::Minor(minor) => *minor,
+        });
         let pinned = self.pinned(Release::Crictl).filter(|pinned| {
             self.request.locked || minor.is_none_or(|minor| minor == pinned.series)
         });
@@ -71,9 +67,7 @@ impl Session<'_> {
     }
 
     fn is_of(&self, release: Release, item: &Item) -> bool {
-        self.upstream
-            .release_of(&item.package)
-            .is_ok_and(|it| it == release)
+        self.upstream.release_of(&item.package).is_ok_and(|it| it == release)
     }
 
     fn newest_patch(&self, minor: Series) -> Result<Version> {
@@ -106,10 +100,7 @@ impl Session<'_> {
                 && self.request.arches.contains(&item.arch);
             let is_stable = item.version.to_string() == format!("{minor}.{}", item.version.patch);
             if is_wanted && is_stable {
-                files
-                    .entry(&item.version)
-                    .or_default()
-                    .insert((&item.package, item.arch));
+                files.entry(&item.version).or_default().insert((&item.package, item.arch));
             }
         }
         let (version, _) = files.into_iter().max_by_key(|(_, files)| files.len())?;

@@ -23,11 +23,7 @@ pub struct Candidate {
 impl Candidate {
     pub fn at(path: &Path) -> Self {
         Self {
-            name: path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             path: path.to_owned(),
             label: path.display().to_string(),
             arch_hint: None,
@@ -39,15 +35,9 @@ impl Candidate {
         let blob = self.read()?;
         let arch = blob.facts.arch;
         if let Some(hint) = self.arch_hint.filter(|&hint| hint != arch) {
-            return Err(self.error(format_args!(
-                "is built for {arch}, but its path says {hint}"
-            )));
+            return Err(self.error(format_args!("is built for {arch}, but its path says {hint}")));
         }
-        let main_package = blob
-            .facts
-            .go_build_info
-            .as_deref()
-            .and_then(go::main_package);
+        let main_package = blob.facts.go_build_info.as_deref().and_then(go::main_package);
         let component = main_package.and_then(|path| path.strip_prefix("k8s.io/kubernetes/cmd/"));
         match component.filter(|component| !self.name.contains(component)) {
             Some(component) => {
@@ -78,10 +68,7 @@ impl Candidate {
 
     /// Starts the error's message with this file's name.
     pub(super) fn named_in(&self, error: Error) -> Error {
-        Error {
-            message: format!("{} {}", self.label, error.message),
-            ..error
-        }
+        Error { message: format!("{} {}", self.label, error.message), ..error }
     }
 
     fn read(&self) -> Result<Blob> {
@@ -123,8 +110,6 @@ pub fn check_unchanged(blob: &Blob) -> Result<()> {
     if now.is_ok_and(|now| now == (blob.size, blob.modified)) {
         return Ok(());
     }
-    Err(
-        Error::input(format!("{} changed during the build", blob.label))
-            .help("run the build again once it is finished"),
-    )
+    Err(Error::input(format!("{} changed during the build", blob.label))
+        .help("run the build again once it is finished"))
 }

@@ -32,13 +32,7 @@ pub fn facts(mut file: impl Read + Seek) -> Result<BinaryFacts> {
     file.rewind()?;
     let go::Stamps { versions, date } = go::stamps(file)?;
     let date = date.or_else(|| go::commit_date(go_build_info.as_deref()?));
-    Ok(BinaryFacts {
-        arch,
-        glibc,
-        versions,
-        date,
-        go_build_info,
-    })
+    Ok(BinaryFacts { arch, glibc, versions, date, go_build_info })
 }
 
 const SUPPORTED: &str = "kubesmith packages Linux binaries for amd64, arm64, ppc64le and s390x";
@@ -57,14 +51,11 @@ fn read_headers<'a>(data: impl ReadRef<'a>) -> Result<(Arch, Option<GlibcNeed>, 
         (elf::EM_S390, Endianness::Big) => Arch::S390x,
         (machine, _) => {
             return Err(
-                Error::input(format!("is for another architecture, {machine:?}")).help(SUPPORTED),
+                Error::input(format!("is for another architecture, {machine:?}")).help(SUPPORTED)
             );
         }
     };
-    if !matches!(
-        header.e_ident().os_abi,
-        elf::ELFOSABI_SYSV | elf::ELFOSABI_GNU
-    ) {
+    if !matches!(header.e_ident().os_abi, elf::ELFOSABI_SYSV | elf::ELFOSABI_GNU) {
         return Err(Error::input("is an ELF binary for a system other than Linux").help(SUPPORTED));
     }
     if !matches!(header.e_type(endian), elf::ET_EXEC | elf::ET_DYN) {
@@ -81,12 +72,7 @@ fn read_headers<'a>(data: impl ReadRef<'a>) -> Result<(Arch, Option<GlibcNeed>, 
         .section_headers(endian, data)
         .map_err(|_| damaged("its section table is cut off"))?;
     // Section 0 stands for nothing, and patchelf can leave rubbish in it.
-    let ranges = segments.chain(
-        sections
-            .iter()
-            .skip(1)
-            .filter_map(|it| it.file_range(endian)),
-    );
+    let ranges = segments.chain(sections.iter().skip(1).filter_map(|it| it.file_range(endian)));
     let needed = ranges
         .filter(|&(_, size)| size > 0)
         .map(|(start, size)| start.saturating_add(size))
@@ -97,9 +83,7 @@ fn read_headers<'a>(data: impl ReadRef<'a>) -> Result<(Arch, Option<GlibcNeed>, 
     }
 
     let sections = header.sections(endian, data).map_err(damaged)?;
-    let build_info = sections
-        .section_by_name(endian, b".go.buildinfo")
-        .map(|(_, section)| section);
+    let build_info = sections.section_by_name(endian, b".go.buildinfo").map(|(_, section)| section);
     let build_info = build_info.filter(|section| section.sh_size(endian) <= SECTION_LIMIT);
     let build_info =
         build_info.and_then(|section| go::build_info(section.data(endian, data).ok()?));
@@ -127,9 +111,7 @@ fn newest_glibc<'a, R: ReadRef<'a>>(
         let (library, versions) = library.map_err(damaged)?;
         let library = String::from_utf8_lossy(library.file(endian, names).map_err(damaged)?);
         for version in versions.take(NEEDS_LIMIT) {
-            let version = version
-                .and_then(|it| it.name(endian, names))
-                .map_err(damaged)?;
+            let version = version.and_then(|it| it.name(endian, names)).map_err(damaged)?;
             needs.extend(GlibcNeed::new(&library, &String::from_utf8_lossy(version)));
         }
     }

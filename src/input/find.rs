@@ -30,19 +30,10 @@ impl Inputs {
     pub fn new(settings: &Settings) -> Self {
         let definitions = || settings.packages.values();
         let names = Names {
-            binaries: definitions()
-                .flat_map(|it| it.binaries())
-                .map(str::to_owned)
-                .collect(),
-            plugins: definitions()
-                .flat_map(|it| it.plugins())
-                .map(str::to_owned)
-                .collect(),
+            binaries: definitions().flat_map(|it| it.binaries()).map(str::to_owned).collect(),
+            plugins: definitions().flat_map(|it| it.plugins()).map(str::to_owned).collect(),
         };
-        Self {
-            folders: Vec::new(),
-            names,
-        }
+        Self { folders: Vec::new(), names }
     }
 
     /// Adds a binary, a folder, or a tarball, which is unpacked under `scratch`.
@@ -53,10 +44,7 @@ impl Inputs {
         if metadata.is_dir() {
             for (folder, arch_hint) in layouts(&given.path)? {
                 self.keep(
-                    list(&folder)?
-                        .into_iter()
-                        .map(|it| Candidate { arch_hint, ..it })
-                        .collect(),
+                    list(&folder)?.into_iter().map(|it| Candidate { arch_hint, ..it }).collect(),
                 );
             }
         } else if metadata.is_file() && tarball::is_tarball(&given.name, &first_bytes(&given.path)?)
@@ -68,11 +56,7 @@ impl Inputs {
             if !self.names.contains(&given.name) {
                 given.name = given.program_name()?.unwrap_or(given.name);
             }
-            self.folders.extend(
-                self.names
-                    .contains(&given.name)
-                    .then(|| vec![given.clone()]),
-            );
+            self.folders.extend(self.names.contains(&given.name).then(|| vec![given.clone()]));
         }
         if self.folders.len() > before {
             return Ok(());
@@ -95,27 +79,15 @@ impl Inputs {
     /// The plugins called `known`, and any that stand beside them under a name that no recipe knows.
     pub(super) fn plugins(&self, known: Vec<&str>) -> Vec<&Candidate> {
         let is_known = |it: &Candidate| known.contains(&it.name.as_str());
-        let folders = self
-            .folders
-            .iter()
-            .filter(|folder| folder.iter().any(is_known));
-        folders
-            .flatten()
-            .filter(|it| is_known(it) || !self.names.contains(&it.name))
-            .collect()
+        let folders = self.folders.iter().filter(|folder| folder.iter().any(is_known));
+        folders.flatten().filter(|it| is_known(it) || !self.names.contains(&it.name)).collect()
     }
 
     fn keep(&mut self, mut folder: Vec<Candidate>) {
         let Names { binaries, plugins } = &self.names;
         // One name is chance: iproute2 has a `bridge` too.
-        let has_plugins = folder
-            .iter()
-            .filter(|it| plugins.contains(&it.name))
-            .count()
-            >= 2
-            || folder
-                .iter()
-                .any(|it| plugins.contains(&it.name) && it.label.contains("cni"));
+        let has_plugins = folder.iter().filter(|it| plugins.contains(&it.name)).count() >= 2
+            || folder.iter().any(|it| plugins.contains(&it.name) && it.label.contains("cni"));
         // Upstream adds plugins from time to time, but beside kubelet a stranger is more likely kube-proxy.
         let only_plugins = has_plugins && !folder.iter().any(|it| binaries.contains(&it.name));
         folder.retain(|it| {
@@ -139,10 +111,7 @@ fn layouts(root: &Path) -> Result<Vec<(PathBuf, Option<Arch>)>> {
     {
         let children = children(parent)?.into_iter();
         bases.extend(children.filter_map(|path| {
-            Some((
-                path.clone(),
-                Some(path.file_name()?.to_str()?.parse().ok()?),
-            ))
+            Some((path.clone(), Some(path.file_name()?.to_str()?.parse().ok()?)))
         }));
     }
     let folders = bases

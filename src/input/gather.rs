@@ -55,9 +55,7 @@ impl<'a> Gathering<'a> {
         let mut downloads = wanted.download.clone();
         if wanted.binaries.is_empty() {
             downloads.extend(
-                download::packages()?
-                    .into_iter()
-                    .filter(|package| wanted.includes(package)),
+                download::packages()?.into_iter().filter(|package| wanted.includes(package)),
             );
         }
         downloads.sort();
@@ -65,9 +63,7 @@ impl<'a> Gathering<'a> {
 
         let mut inputs = Inputs::new(settings);
         for (written, path) in &wanted.binaries {
-            inputs
-                .add(Candidate::at(path), scratch)
-                .map_err(|error| error.about(written))?;
+            inputs.add(Candidate::at(path), scratch).map_err(|error| error.about(written))?;
         }
         let local: Vec<_> = settings
             .packages
@@ -83,15 +79,7 @@ impl<'a> Gathering<'a> {
             (true, false) => found.into_iter().collect(),
             (true, true) => vec![Arch::of_this_machine().unwrap_or(Arch::Amd64)],
         };
-        Ok(Self {
-            wanted,
-            settings,
-            scratch,
-            versions,
-            sources,
-            arches,
-            downloads,
-        })
+        Ok(Self { wanted, settings, scratch, versions, sources, arches, downloads })
     }
 
     pub fn download_request(&self) -> download::Request {
@@ -114,11 +102,8 @@ impl<'a> Gathering<'a> {
             self.add_download(download)?;
         }
         let mut left_out = BTreeMap::<_, Vec<_>>::new();
-        for (package, definition) in self
-            .settings
-            .packages
-            .iter()
-            .filter(|(name, _)| self.wanted.includes(name))
+        for (package, definition) in
+            self.settings.packages.iter().filter(|(name, _)| self.wanted.includes(name))
         {
             for &arch in &self.arches {
                 if !definition.needs_input() {
@@ -140,77 +125,39 @@ impl<'a> Gathering<'a> {
             }
         }
         self.check_complete(&left_out)?;
-        Ok(Gathered {
-            sources: self.sources,
-            left_out,
-        })
+        Ok(Gathered { sources: self.sources, left_out })
     }
 
     fn add_download(&mut self, download: download::Download) -> Result<()> {
-        let download::Download {
-            package,
-            version,
-            arch,
-            name,
-            path,
-            ..
-        } = download;
+        let download::Download { package, version, arch, name, path, .. } = download;
         let label = format!("the download of {name} for {arch}");
         let mut inputs = Inputs::new(self.settings);
         inputs.add(
-            Candidate {
-                name,
-                path,
-                label,
-                arch_hint: Some(arch),
-                version_hint: None,
-            },
+            Candidate { name, path, label, arch_hint: Some(arch), version_hint: None },
             self.scratch,
         )?;
-        if let Some(release) = self
-            .settings
-            .recipe(&package)
-            .and_then(|recipe| recipe.version_from)
+        if let Some(release) = self.settings.recipe(&package).and_then(|recipe| recipe.version_from)
         {
             self.versions.resolve(release, version);
         }
-        let sources = select(
-            &inputs,
-            self.settings,
-            &[&package],
-            &[arch],
-            &mut self.versions,
-        )?;
+        let sources = select(&inputs, self.settings, &[&package], &[arch], &mut self.versions)?;
         self.sources
-            .extend(sources.into_iter().map(|source| Source {
-                downloaded: true,
-                ..source
-            }));
+            .extend(sources.into_iter().map(|source| Source { downloaded: true, ..source }));
         Ok(())
     }
 
     /// What was asked for by name must be there.
     fn check_complete(&self, left_out: &BTreeMap<PackageName, Vec<Arch>>) -> Result<()> {
-        let places: Vec<&str> = self
-            .wanted
-            .binaries
-            .iter()
-            .map(|(written, _)| written.as_str())
-            .collect();
-        let places = if places.is_empty() {
-            "--binaries".to_owned()
-        } else {
-            places.join(", ")
-        };
+        let places: Vec<&str> =
+            self.wanted.binaries.iter().map(|(written, _)| written.as_str()).collect();
+        let places = if places.is_empty() { "--binaries".to_owned() } else { places.join(", ") };
         for (package, arches) in left_out {
             let is_missed = !self.wanted.arches.is_empty() || arches.len() == self.arches.len();
             if is_missed
                 && (self.wanted.packages.contains(package) || self.downloads.contains(package))
             {
-                let binary = self.settings.packages[package]
-                    .binaries()
-                    .next()
-                    .unwrap_or("CNI plugin");
+                let binary =
+                    self.settings.packages[package].binaries().next().unwrap_or("CNI plugin");
                 let help = match download::packages()?.contains(package) {
                     true => format!(
                         "add it to --binaries, or get the official one with --download {package}"
@@ -229,10 +176,10 @@ impl<'a> Gathering<'a> {
             .iter()
             .find(|&&arch| !self.sources.iter().any(|source| source.arch == arch))
         {
-            Some(arch) => Err(Error::input(format!(
-                "there are no binaries for {arch} in {places}"
-            ))
-            .about(arch.name())),
+            Some(arch) => {
+                Err(Error::input(format!("there are no binaries for {arch} in {places}"))
+                    .about(arch.name()))
+            }
             None => Ok(()),
         }
     }

@@ -30,41 +30,26 @@ pub fn stamps(mut file: impl Read) -> io::Result<Stamps> {
         let found =
             strings(b"\0v").filter(|text| text.len() >= 6 && !text.contains(char::is_whitespace));
         let room = VERSIONS_LIMIT - versions.len();
-        versions.extend(
-            found
-                .filter_map(|text| text.parse::<Version>().ok())
-                .take(room),
-        );
+        versions.extend(found.filter_map(|text| text.parse::<Version>().ok()).take(room));
         date = date.or_else(|| strings(b"\x0020").find_map(timestamp));
         window.drain(..window.len().saturating_sub(LONGEST));
     }
-    Ok(Stamps {
-        versions: versions.into_iter().collect(),
-        date,
-    })
+    Ok(Stamps { versions: versions.into_iter().collect(), date })
 }
 
 pub fn commit_date(build_info: &str) -> Option<u32> {
-    build_info
-        .lines()
-        .find_map(|line| timestamp(line.strip_prefix("build\tvcs.time=")?))
+    build_info.lines().find_map(|line| timestamp(line.strip_prefix("build\tvcs.time=")?))
 }
 
 /// The import path of the program's main package.
 pub fn main_package(build_info: &str) -> Option<&str> {
-    build_info
-        .lines()
-        .find_map(|line| line.strip_prefix("path\t"))
+    build_info.lines().find_map(|line| line.strip_prefix("path\t"))
 }
 
 fn timestamp(text: &str) -> Option<u32> {
     let is_rfc3339 = text.as_bytes().get(10) == Some(&b'T');
-    let seconds = is_rfc3339
-        .then(|| text.parse::<jiff::Timestamp>().ok())??
-        .as_second();
-    u32::try_from(seconds)
-        .ok()
-        .filter(|&seconds| seconds >= EARLIEST_TIMESTAMP)
+    let seconds = is_rfc3339.then(|| text.parse::<jiff::Timestamp>().ok())??.as_second();
+    u32::try_from(seconds).ok().filter(|&seconds| seconds >= EARLIEST_TIMESTAMP)
 }
 
 /// Decodes a `.go.buildinfo` section of Go 1.18 or later; see Go's debug/buildinfo.
@@ -77,9 +62,7 @@ pub fn build_info(section: &[u8]) -> Option<String> {
     }
     let (toolchain, rest) = length_prefixed(rest)?;
     let (modules, _) = length_prefixed(rest)?;
-    let modules = modules
-        .get(SENTINEL..modules.len().saturating_sub(SENTINEL))
-        .unwrap_or_default();
+    let modules = modules.get(SENTINEL..modules.len().saturating_sub(SENTINEL)).unwrap_or_default();
     Some(format!(
         "go\t{}\n{}",
         String::from_utf8_lossy(toolchain),
@@ -91,9 +74,6 @@ fn length_prefixed(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let width = bytes.iter().take(4).position(|byte| byte & 0x80 == 0)? + 1;
     let (varint, rest) = bytes.split_at(width);
     rest.split_at_checked(
-        varint
-            .iter()
-            .rev()
-            .fold(0, |length, byte| length << 7 | usize::from(byte & 0x7f)),
+        varint.iter().rev().fold(0, |length, byte| length << 7 | usize::from(byte & 0x7f)),
     )
 }

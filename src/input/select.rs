@@ -21,10 +21,8 @@ pub fn select(
     versions: &mut Versions,
 ) -> Result<Vec<Source>> {
     let (mut sources, mut other_arch) = (Vec::new(), None);
-    for (package, definition) in settings
-        .packages
-        .iter()
-        .filter(|(name, _)| packages.contains(name))
+    for (package, definition) in
+        settings.packages.iter().filter(|(name, _)| packages.contains(name))
     {
         for (arch, found) in find(inputs, definition, arches)? {
             if !arches.is_empty() && !arches.contains(&arch) {
@@ -34,19 +32,13 @@ pub fn select(
             if let Some(missing) = definition.binaries().find(|name| !found.contains_key(name)) {
                 let message =
                     format!("the package {package} also needs the binary {missing} for {arch}");
-                return Err(Error::input(message)
-                    .help("add it to --binaries")
-                    .about(missing));
+                return Err(Error::input(message).help("add it to --binaries").about(missing));
             }
-            let evidence: Vec<_> = found
-                .values()
-                .map(|(candidate, blob)| (*candidate, &**blob))
-                .collect();
+            let evidence: Vec<_> =
+                found.values().map(|(candidate, blob)| (*candidate, &**blob)).collect();
             let version = versions.decide(package, &definition.recipe, &evidence)?;
-            let binaries = found
-                .into_iter()
-                .map(|(name, (_, blob))| (name.to_owned(), blob))
-                .collect();
+            let binaries =
+                found.into_iter().map(|(name, (_, blob))| (name.to_owned(), blob)).collect();
             sources.push(Source {
                 package: package.clone(),
                 arch,
@@ -56,14 +48,10 @@ pub fn select(
             });
         }
     }
-    let unmatched = arches
-        .iter()
-        .find(|&&arch| !sources.iter().any(|source| source.arch == arch));
+    let unmatched = arches.iter().find(|&&arch| !sources.iter().any(|source| source.arch == arch));
     match (unmatched, other_arch) {
-        (Some(wanted), Some((candidate, blob))) => Err(candidate.error(format_args!(
-            "is built for {}, but --arch is {wanted}",
-            blob.facts.arch
-        ))),
+        (Some(wanted), Some((candidate, blob))) => Err(candidate
+            .error(format_args!("is built for {}, but --arch is {wanted}", blob.facts.arch))),
         _ => Ok(sources),
     }
 }
@@ -73,12 +61,9 @@ fn find<'a>(
     definition: &Definition,
     arches: &[Arch],
 ) -> Result<BTreeMap<Arch, Found<'a>>> {
-    let named = inputs
-        .candidates()
-        .filter(|it| definition.binaries().any(|name| name == it.name));
-    let mut candidates: Vec<&Candidate> = named
-        .chain(inputs.plugins(definition.plugins().collect()))
-        .collect();
+    let named = inputs.candidates().filter(|it| definition.binaries().any(|name| name == it.name));
+    let mut candidates: Vec<&Candidate> =
+        named.chain(inputs.plugins(definition.plugins().collect())).collect();
     // A broken file in the folder of an unwanted architecture is no reason to stop.
     let may_be_wanted = |it: &&Candidate| {
         arches.is_empty() || it.arch_hint.is_none_or(|arch| arches.contains(&arch))
@@ -90,10 +75,8 @@ fn find<'a>(
     for candidate in candidates {
         let blob = Arc::new(candidate.open()?);
         let arch = blob.facts.arch;
-        if let Some((earlier, _)) = by_arch
-            .entry(arch)
-            .or_default()
-            .insert(&candidate.name, (candidate, blob))
+        if let Some((earlier, _)) =
+            by_arch.entry(arch).or_default().insert(&candidate.name, (candidate, blob))
             && fs_err::canonicalize(&earlier.path)? != fs_err::canonicalize(&candidate.path)?
         {
             let message = format!(

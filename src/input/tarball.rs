@@ -17,10 +17,7 @@ const TOTAL_LIMIT: u64 = 8 << 30;
 const ENDINGS: [&str; 5] = [".tar.gz", ".tgz", ".tar.xz", ".tar.zst", ".tar"];
 
 pub fn is_tarball(name: &str, start: &[u8]) -> bool {
-    is_archive(start)
-        || ENDINGS
-            .iter()
-            .any(|ending| name.to_lowercase().ends_with(ending))
+    is_archive(start) || ENDINGS.iter().any(|ending| name.to_lowercase().ends_with(ending))
 }
 
 fn is_archive(start: &[u8]) -> bool {
@@ -52,10 +49,8 @@ fn members(
     let mut folders = BTreeMap::<PathBuf, Vec<Candidate>>::new();
     for (member, count) in archive.entries().map_err(stream::unreadable)?.zip(1..) {
         let mut member = member.map_err(stream::unreadable)?;
-        let (path, size) = (
-            checked_path(&member.path().map_err(stream::unreadable)?)?,
-            member.size(),
-        );
+        let (path, size) =
+            (checked_path(&member.path().map_err(stream::unreadable)?)?, member.size());
         if size > MEMBER_LIMIT {
             return Err(limits::exceeded(&path.display().to_string(), MEMBER_LIMIT));
         }
@@ -69,17 +64,11 @@ fn members(
             ..Candidate::at(&path)
         };
         let folder = path.parent().unwrap_or(&path);
-        let (kind, is_wanted) = (
-            member.header().entry_type(),
-            names.contains(&candidate.name),
-        );
+        let (kind, is_wanted) = (member.header().entry_type(), names.contains(&candidate.name));
         let may_be_plugin = folder == Path::new("") || folder.iter().any(|part| part == "cni");
         if kind.is_file() && (is_wanted || may_be_plugin) {
             candidate.path = save(&mut member, size, scratch)?;
-            folders
-                .entry(folder.to_owned())
-                .or_default()
-                .push(candidate);
+            folders.entry(folder.to_owned()).or_default().push(candidate);
         } else if is_wanted && !kind.is_dir() {
             return Err(Error::input(format!(
                 "{} is a link or a special file, not a binary",
@@ -92,19 +81,13 @@ fn members(
 }
 
 fn checked_path(path: &Path) -> Result<PathBuf> {
-    if path
-        .components()
-        .any(|part| matches!(part, Component::ParentDir | Component::RootDir))
-    {
+    if path.components().any(|part| matches!(part, Component::ParentDir | Component::RootDir)) {
         return Err(Error::input(format!(
             "it holds the path {}, which leads outside it",
             path.display()
         )));
     }
-    Ok(path
-        .components()
-        .filter(|part| *part != Component::CurDir)
-        .collect())
+    Ok(path.components().filter(|part| *part != Component::CurDir).collect())
 }
 
 fn save(member: &mut impl Read, size: u64, scratch: &Path) -> Result<PathBuf> {
@@ -126,19 +109,12 @@ fn save(member: &mut impl Read, size: u64, scratch: &Path) -> Result<PathBuf> {
 /// From names such as crictl-v1.34.0-linux-amd64.tar.gz and cni-plugins-linux-amd64-v1.8.0.tgz.
 fn hints(name: &str) -> (Option<Arch>, Option<Version>) {
     let name = name.to_lowercase();
-    let stem = ENDINGS
-        .iter()
-        .find_map(|ending| name.strip_suffix(ending))
-        .unwrap_or(&name);
+    let stem = ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name);
     let words: Vec<&str> = stem.split(['-', ' ']).collect();
     let version = words.iter().enumerate().find_map(|(index, word)| {
-        let with_stage = words
-            .get(index + 1)
-            .and_then(|next| format!("{word}-{next}").parse().ok());
-        with_stage
-            .or_else(|| word.parse().ok())
-            .as_ref()
-            .map(Version::release)
+        let with_stage =
+            words.get(index + 1).and_then(|next| format!("{word}-{next}").parse().ok());
+        with_stage.or_else(|| word.parse().ok()).as_ref().map(Version::release)
     });
     (words.iter().find_map(|word| word.parse().ok()), version)
 }

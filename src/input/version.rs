@@ -18,18 +18,13 @@ pub struct Versions {
 
 impl Versions {
     pub fn new(requested: BTreeMap<Release, VersionRequest>) -> Self {
-        Self {
-            requested,
-            seen: BTreeMap::new(),
-        }
+        Self { requested, seen: BTreeMap::new() }
     }
 
     /// As exactly as the binaries so far and the flags tell.
     pub fn wanted(&self, release: Release) -> Option<VersionRequest> {
-        let seen = self
-            .seen
-            .get(&release)
-            .map(|(version, _)| VersionRequest::Exact(version.release()));
+        let seen =
+            self.seen.get(&release).map(|(version, _)| VersionRequest::Exact(version.release()));
         seen.or_else(|| match self.requested.get(&release)? {
             VersionRequest::Exact(version) => Some(VersionRequest::Exact(version.release())),
             minor => Some(minor.clone()),
@@ -39,8 +34,7 @@ impl Versions {
     /// Records what a download resolved to, since some binaries do not say.
     pub fn resolve(&mut self, release: Release, version: Version) {
         if self.exact_request(release).is_none() {
-            self.requested
-                .insert(release, VersionRequest::Exact(version));
+            self.requested.insert(release, VersionRequest::Exact(version));
         }
     }
 
@@ -59,14 +53,9 @@ impl Versions {
             return Ok(version.clone());
         }
         let release = recipe.version_from.unwrap_or(Release::Kubernetes);
-        let subject = binaries
-            .first()
-            .map_or(package, |(candidate, _)| &candidate.label);
+        let subject = binaries.first().map_or(package, |(candidate, _)| &candidate.label);
         let flag = release.flag();
-        match (
-            self.stated_by(binaries, release)?,
-            self.exact_request(release),
-        ) {
+        match (self.stated_by(binaries, release)?, self.exact_request(release)) {
             // A suffix on the flag is the packager's own.
             (Some(_), Some(asked)) if *asked != asked.release() => Ok(asked.clone()),
             (Some(stated), _) => Ok(stated),
@@ -107,20 +96,15 @@ impl Versions {
     /// A package with no binaries follows the others; crictl and the plugins follow their tarball's name.
     fn inferred(&self, binaries: &[Binary<'_>], release: Release) -> Option<Version> {
         match (binaries.first(), release) {
-            (None, _) => self
-                .seen
-                .get(&release)
-                .map(|(version, _)| version.release()),
+            (None, _) => self.seen.get(&release).map(|(version, _)| version.release()),
             (Some(_), Release::Kubernetes) => None,
             (Some((candidate, _)), _) => candidate.version_hint.clone(),
         }
     }
 
     fn agree(&mut self, release: Release, version: &Version, label: &str) -> Result<()> {
-        let (first, first_label) = self
-            .seen
-            .entry(release)
-            .or_insert_with(|| (version.clone(), label.to_owned()));
+        let (first, first_label) =
+            self.seen.entry(release).or_insert_with(|| (version.clone(), label.to_owned()));
         if first.release() == version.release() {
             return Ok(());
         }
@@ -137,24 +121,15 @@ fn stamped<'a>(
     asker: &str,
 ) -> Result<Option<&'a Version>> {
     const PLACEHOLDER: Series = Series(0, 0);
-    let versions: Vec<&Version> = blob
-        .facts
-        .versions
-        .iter()
-        .filter(|it| it.series != PLACEHOLDER)
-        .collect();
+    let versions: Vec<&Version> =
+        blob.facts.versions.iter().filter(|it| it.series != PLACEHOLDER).collect();
     match (versions.as_slice(), request) {
         ([only], None) => Ok(Some(only)),
         ([first, ..], Some(request)) => {
-            let accepted = versions
-                .iter()
-                .copied()
-                .find(|version| request.accepts(version));
+            let accepted = versions.iter().copied().find(|version| request.accepts(version));
             let mismatch =
                 candidate.error(format_args!("is version {first}, but {asker} is {request}"));
-            accepted
-                .map(Some)
-                .ok_or(mismatch.about(request.to_string()))
+            accepted.map(Some).ok_or(mismatch.about(request.to_string()))
         }
         _ => Ok(None),
     }

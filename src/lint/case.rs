@@ -24,12 +24,7 @@ impl<'a> Case<'a> {
         service: &'a Service,
         packages: &'a [&'a Package],
     ) -> Self {
-        Self {
-            tree,
-            service,
-            packages,
-            is_program_owned: None,
-        }
+        Self { tree, service, packages, is_program_owned: None }
     }
 
     pub fn of_node(
@@ -37,10 +32,7 @@ impl<'a> Case<'a> {
         service: &'a Service,
         is_program_owned: Option<bool>,
     ) -> Self {
-        Self {
-            is_program_owned,
-            ..Self::of_packages(tree, service, &[])
-        }
+        Self { is_program_owned, ..Self::of_packages(tree, service, &[]) }
     }
 
     /// What every rule that applies has to say, silenced or not.
@@ -49,21 +41,16 @@ impl<'a> Case<'a> {
         let hits = |check: &Check| match *check {
             Check::Syntax(kind) => {
                 let problems = self.service.problems.iter();
-                problems
-                    .filter(|it| it.kind == kind)
-                    .map(Hit::from)
-                    .collect()
+                problems.filter(|it| it.kind == kind).map(Hit::from).collect()
             }
             Check::Kubelet(check) if is_kubelet => check(self),
             Check::Shipped(check) if is_kubelet && !self.is_node() => check(self),
             Check::Node(check) if self.is_node() => check(self),
             _ => Vec::new(),
         };
-        let findings = RULES.iter().flat_map(|rule| {
-            hits(&rule.check)
-                .into_iter()
-                .map(|hit| Finding::new(rule, hit))
-        });
+        let findings = RULES
+            .iter()
+            .flat_map(|rule| hits(&rule.check).into_iter().map(|hit| Finding::new(rule, hit)));
         findings.collect()
     }
 
@@ -84,30 +71,22 @@ impl<'a> Case<'a> {
 
     /// The effective `ExecStart=`, if systemd would run it.
     pub(super) fn start(&self) -> Option<&Command> {
-        self.service
-            .start()
-            .filter(|_| !self.service.argv.is_empty())
+        self.service.start().filter(|_| !self.service.argv.is_empty())
     }
 
     /// False for a wrapper, which may do anything with its arguments and environment.
     pub(super) fn runs_kubelet_itself(&self) -> bool {
-        self.start()
-            .is_some_and(|start| file_name(&start.program) == "kubelet")
+        self.start().is_some_and(|start| file_name(&start.program) == "kubelet")
     }
 
     /// The words that the process gets.
     pub(super) fn passed(&self) -> BTreeSet<&str> {
-        self.service
-            .argv
-            .iter()
-            .map(|it| it.text.as_str())
-            .collect()
+        self.service.argv.iter().map(|it| it.text.as_str()).collect()
     }
 
     /// Whether `ExecStart=` mentions the variable.
     pub(super) fn expands(&self, name: &str) -> bool {
-        self.start()
-            .is_some_and(|start| start.variables().iter().any(|(_, it)| it == name))
+        self.start().is_some_and(|start| start.variables().iter().any(|(_, it)| it == name))
     }
 
     pub(super) fn entries(&self) -> impl Iterator<Item = &Entry> {

@@ -25,19 +25,9 @@ fn page() -> Result<String, std::fmt::Error> {
     );
     for rule in RULES {
         let (id, severity) = (rule.id, rule.severity.name());
-        writeln!(
-            page,
-            "| [`{id}`](#{id}) | {severity} | {} |",
-            commands(rule)
-        )?;
+        writeln!(page, "| [`{id}`](#{id}) | {severity} | {} |", commands(rule))?;
     }
-    for Rule {
-        id,
-        explanation,
-        remedy,
-        ..
-    } in RULES
-    {
+    for Rule { id, explanation, remedy, .. } in RULES {
         write!(page, "\n## {id}\n\n{explanation}\n\nRemedy: {remedy}.\n")?;
     }
     Ok(page)

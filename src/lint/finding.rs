@@ -33,18 +33,11 @@ pub struct Hit {
 
 impl Hit {
     pub fn new(message: impl Into<String>) -> Self {
-        Self {
-            message: message.into(),
-            origin: None,
-            is_grave: true,
-        }
+        Self { message: message.into(), origin: None, is_grave: true }
     }
 
     pub fn at(origin: &Origin, message: impl Into<String>) -> Self {
-        Self {
-            origin: Some(origin.clone()),
-            ..Self::new(message)
-        }
+        Self { origin: Some(origin.clone()), ..Self::new(message) }
     }
 
     pub fn in_file(path: &str, message: impl Into<String>) -> Self {
@@ -81,11 +74,7 @@ pub struct Finding {
 impl Finding {
     pub(super) fn new(rule: &Rule, hit: Hit) -> Self {
         Self {
-            severity: if hit.is_grave {
-                rule.severity
-            } else {
-                Severity::Warning
-            },
+            severity: if hit.is_grave { rule.severity } else { Severity::Warning },
             rule: rule.id,
             message: shortened(hit.message),
             file: hit.origin.as_ref().map(|origin| origin.file.to_string()),
@@ -97,10 +86,7 @@ impl Finding {
     }
 
     pub(super) fn in_package(self, path: &Path) -> Self {
-        Self {
-            package: Some(path.display().to_string()),
-            ..self
-        }
+        Self { package: Some(path.display().to_string()), ..self }
     }
 }
 

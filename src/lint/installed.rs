@@ -22,18 +22,10 @@ fn set_around(seed: usize, subjects: &[Subject]) -> Vec<usize> {
         .collect();
     others.sort();
     let (mut set, mut names, mut taken) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    for index in [seed]
-        .into_iter()
-        .chain(others.into_iter().map(|(_, other)| other))
-    {
+    for index in [seed].into_iter().chain(others.into_iter().map(|(_, other)| other)) {
         let package = subjects[index].package;
-        let files = || {
-            package
-                .entries
-                .iter()
-                .filter(|it| it.content().is_some())
-                .map(|it| &it.path)
-        };
+        let files =
+            || package.entries.iter().filter(|it| it.content().is_some()).map(|it| &it.path);
         // Two packages that ship the same file are alternatives.
         if !names.contains(&package.name) && !files().any(|path| taken.contains(path)) {
             names.insert(&package.name);
@@ -65,11 +57,7 @@ fn distance(a: &Subject, b: &Subject) -> Option<[bool; 3]> {
 pub fn services<'a>(packages: &[&'a Package]) -> BTreeMap<&'a str, usize> {
     let mut found = BTreeMap::new();
     for (index, package) in packages.iter().enumerate() {
-        for entry in package
-            .entries
-            .iter()
-            .filter(|entry| entry.content().is_some())
-        {
+        for entry in package.entries.iter().filter(|entry| entry.content().is_some()) {
             if is_kubelet(entry) {
                 found.insert(KUBELET, index);
             } else if let Some(service) = systemd::service_of(&entry.path) {
@@ -97,12 +85,7 @@ impl<'a> Installed<'a> {
     pub fn new(packages: &[&'a Package]) -> Self {
         let mut entries = BTreeMap::new();
         for (index, package) in packages.iter().enumerate() {
-            entries.extend(
-                package
-                    .entries
-                    .iter()
-                    .map(|entry| (&*entry.path, (entry, index))),
-            );
+            entries.extend(package.entries.iter().map(|entry| (&*entry.path, (entry, index))));
         }
         Self { entries }
     }
@@ -115,9 +98,7 @@ impl<'a> Installed<'a> {
     fn first_in(&self, folder: &str, from: &str) -> Option<&'a str> {
         let prefix = format!("{}/", folder.trim_end_matches('/'));
         let start = format!("{prefix}{from}");
-        let mut later = self
-            .entries
-            .range::<str, _>((Bound::Included(&*start), Bound::Unbounded));
+        let mut later = self.entries.range::<str, _>((Bound::Included(&*start), Bound::Unbounded));
         later.next()?.0.strip_prefix(&prefix)
     }
 }
@@ -131,10 +112,9 @@ impl Source for Installed<'_> {
         Ok(match &entry.kind {
             EntryKind::Directory => Some(Node::Folder),
             EntryKind::Symlink(target) => Some(Node::Link(target.clone())),
-            EntryKind::File(content) => Some(Node::File {
-                size: content.size(),
-                is_executable: entry.mode & 0o111 != 0,
-            }),
+            EntryKind::File(content) => {
+                Some(Node::File { size: content.size(), is_executable: entry.mode & 0o111 != 0 })
+            }
             EntryKind::Other(_) => None,
         })
     }
@@ -143,9 +123,8 @@ impl Source for Installed<'_> {
         let (mut names, mut from) = (BTreeSet::new(), String::new());
         while let Some(rest) = self.first_in(folder, &from) {
             // `0` follows `/`, so this steps over a whole subfolder, however much it holds.
-            let (name, successor) = rest
-                .split_once('/')
-                .map_or((rest, '\0'), |(name, _)| (name, '0'));
+            let (name, successor) =
+                rest.split_once('/').map_or((rest, '\0'), |(name, _)| (name, '0'));
             names.insert(name.to_owned());
             from = format!("{name}{successor}");
         }
@@ -153,17 +132,11 @@ impl Source for Installed<'_> {
     }
 
     fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>> {
-        match self
-            .entries
-            .get(path)
-            .and_then(|(entry, _)| entry.content())
-        {
+        match self.entries.get(path).and_then(|(entry, _)| entry.content()) {
             Some(Content::Bytes(bytes)) if bytes.len() as u64 <= limit => Ok(bytes.to_vec()),
             _ => {
                 let limit = indicatif::HumanBytes(limit);
-                Err(Error::input(format!(
-                    "{path} is not text within the limit of {limit}"
-                )))
+                Err(Error::input(format!("{path} is not text within the limit of {limit}")))
             }
         }
     }

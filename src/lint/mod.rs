@@ -63,22 +63,15 @@ pub fn files(paths: &[PathBuf], silence: &Silence) -> Result<Vec<Finding>> {
     let manifests = manifests_near(paths);
     let mut subjects = Vec::new();
     for (path, package) in paths.iter().zip(&packages) {
-        let mut subject = Subject {
-            package,
-            path: path.clone(),
-            distro: None,
-            silence: silence.clone(),
-        };
+        let mut subject =
+            Subject { package, path: path.clone(), distro: None, silence: silence.clone() };
         let real = path.canonicalize()?;
         for (folder, manifest) in &manifests {
             let mut artifacts = manifest.artifacts();
             if let Some((build, artifact)) = artifacts.find(|(_, it)| folder.join(&it.path) == real)
             {
                 subject.distro = Some(&artifact.distro);
-                subject.silence.add(Silence::of_build(
-                    &build.settings,
-                    build.distro_of(artifact)?,
-                ));
+                subject.silence.add(Silence::of_build(&build.settings, build.distro_of(artifact)?));
             }
         }
         subjects.push(subject);
@@ -130,10 +123,7 @@ fn judge_together(set: &[&Subject]) -> Result<Vec<Finding>> {
         for finding in Case::of_packages(&tree, &service, &packages).findings() {
             let owner_of = |file: &str| installed.owner(file);
             let owner = finding.file.as_deref().and_then(owner_of).unwrap_or(holder);
-            if !set
-                .iter()
-                .any(|subject| subject.silence.covers(finding.rule))
-            {
+            if !set.iter().any(|subject| subject.silence.covers(finding.rule)) {
                 findings.push(finding.in_package(&set[owner].path));
             }
         }

@@ -21,15 +21,8 @@ impl Report {
     pub fn new(mut findings: Vec<Finding>) -> Self {
         findings.sort();
         findings.dedup();
-        let errors = findings
-            .iter()
-            .filter(|it| it.severity == Severity::Error)
-            .count();
-        Self {
-            errors,
-            warnings: findings.len() - errors,
-            findings,
-        }
+        let errors = findings.iter().filter(|it| it.severity == Severity::Error).count();
+        Self { errors, warnings: findings.len() - errors, findings }
     }
 
     pub fn fails(&self, strict: bool) -> bool {
@@ -40,11 +33,7 @@ impl Report {
         if self.findings.is_empty() {
             return "no faults found".into();
         }
-        format!(
-            "{}, {}",
-            ui::count(self.errors, "error"),
-            ui::count(self.warnings, "warning")
-        )
+        format!("{}, {}", ui::count(self.errors, "error"), ui::count(self.warnings, "warning"))
     }
 }
 
@@ -60,9 +49,7 @@ impl fmt::Display for Report {
             (a.severity, a.rule, &a.message, &a.file, a.line)
                 == (b.severity, b.rule, &b.message, &b.file, b.line)
         };
-        self.findings
-            .chunk_by(is_same)
-            .try_for_each(|group| paragraph(f, group))
+        self.findings.chunk_by(is_same).try_for_each(|group| paragraph(f, group))
     }
 }
 
@@ -78,10 +65,7 @@ fn paragraph(f: &mut fmt::Formatter<'_>, group: &[Finding]) -> fmt::Result {
         let line = finding.line.map(|line| format!(":{line}"));
         writeln!(f, "    at {}{}", one_line(file), line.unwrap_or_default())?;
     }
-    let packages: Vec<_> = group
-        .iter()
-        .filter_map(|it| it.package.as_deref())
-        .collect();
+    let packages: Vec<_> = group.iter().filter_map(|it| it.package.as_deref()).collect();
     for package in packages.iter().take(MOST_PACKAGES_NAMED) {
         writeln!(f, "    in {}", one_line(package))?;
     }

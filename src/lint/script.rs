@@ -18,28 +18,18 @@ pub fn actions(script: &str, unit: &str) -> Vec<(Action, usize)> {
     let mut variables = BTreeMap::new();
     let mut found = Vec::new();
     for (line, words) in commands(script) {
-        let words: Vec<String> = words
-            .iter()
-            .map(|word| substituted(word, &variables))
-            .collect();
+        let words: Vec<String> = words.iter().map(|word| substituted(word, &variables)).collect();
         let assignments = words.iter().filter_map(|word| word.split_once('='));
         variables.extend(assignments.map(|(name, value)| (name.to_owned(), value.to_owned())));
-        found.extend(
-            actions_of(&words, unit)
-                .into_iter()
-                .map(|action| (action, line)),
-        );
+        found.extend(actions_of(&words, unit).into_iter().map(|action| (action, line)));
     }
     found
 }
 
 fn actions_of(words: &[String], unit: &str) -> Vec<Action> {
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-    let runs = |tools: &[&str]| {
-        words
-            .iter()
-            .any(|word| tools.contains(&crate::systemd::file_name(word)))
-    };
+    let runs =
+        |tools: &[&str]| words.iter().any(|word| tools.contains(&crate::systemd::file_name(word)));
     let names_unit = has(&[unit, unit.trim_end_matches(".service")]);
     if runs(&["echo", "printf", "logger"]) {
         return Vec::new();
@@ -61,17 +51,11 @@ fn actions_of(words: &[String], unit: &str) -> Vec<Action> {
         "mark-restart-system-units",
     ]) || (enables && has(&["--now"]));
     let actions = [
-        (
-            Action::Preset,
-            (names_unit && presets) || has(&["preset-all"]),
-        ),
+        (Action::Preset, (names_unit && presets) || has(&["preset-all"])),
         (Action::Enable, (names_unit && enables) || is_link),
         (Action::Start, names_unit && starts),
     ];
-    actions
-        .into_iter()
-        .filter_map(|(action, happens)| happens.then_some(action))
-        .collect()
+    actions.into_iter().filter_map(|(action, happens)| happens.then_some(action)).collect()
 }
 
 /// Fills in `$NAME` and `${NAME}` from the last assignment above.
@@ -83,10 +67,7 @@ fn substituted(word: &str, variables: &BTreeMap<String, String>) -> String {
         let rest = inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
         let value = variables.get(&inner[..inner.len() - rest.len()]);
         let value = value.filter(|value| result.len() + value.len() <= LONGEST_WORD);
-        result.extend([
-            value.map_or("$", String::as_str),
-            rest.trim_start_matches('}'),
-        ]);
+        result.extend([value.map_or("$", String::as_str), rest.trim_start_matches('}')]);
     }
     result
 }
@@ -138,11 +119,7 @@ impl Splitter {
     fn end_word(&mut self) {
         // The word that ends a here-document may follow a space.
         if !matches!(self.word.as_str(), "" | "<<" | "<<-") {
-            if let Some(end) = self
-                .word
-                .strip_prefix("<<")
-                .filter(|end| !end.starts_with('<'))
-            {
+            if let Some(end) = self.word.strip_prefix("<<").filter(|end| !end.starts_with('<')) {
                 self.here_document_end = Some(end.trim_start_matches('-').to_owned());
             }
             self.words.push(std::mem::take(&mut self.word));
@@ -152,8 +129,7 @@ impl Splitter {
     fn end_command(&mut self, number: usize) {
         self.end_word();
         if !self.words.is_empty() {
-            self.commands
-                .push((number, std::mem::take(&mut self.words)));
+            self.commands.push((number, std::mem::take(&mut self.words)));
         }
     }
 }
@@ -166,55 +142,28 @@ mod tests {
     #[test]
     fn finds_what_the_usual_scripts_do() {
         let cases: &[(&str, &[Action])] = &[
-            (
-                "systemctl --no-reload preset kubelet.service >/dev/null 2>&1 || :",
-                &[Preset],
-            ),
+            ("systemctl --no-reload preset kubelet.service >/dev/null 2>&1 || :", &[Preset]),
             (
                 "/usr/lib/systemd/systemd-update-helper install-system-units kubelet.service",
                 &[Preset],
             ),
-            (
-                "deb-systemd-helper enable 'kubelet.service' >/dev/null || true",
-                &[Preset],
-            ),
-            (
-                "if true; then systemctl enable --now kubelet; fi",
-                &[Enable, Start],
-            ),
+            ("deb-systemd-helper enable 'kubelet.service' >/dev/null || true", &[Preset]),
+            ("if true; then systemctl enable --now kubelet; fi", &[Enable, Start]),
             (
                 "ln -s /lib/systemd/system/kubelet.service /etc/systemd/system/a.target.wants/",
                 &[Enable],
             ),
-            (
-                "_dh_action=restart\ndeb-systemd-invoke $_dh_action 'kubelet.service'",
-                &[Start],
-            ),
-            (
-                "name=kubelet\nsystemctl try-restart \\\n  \"${name}.service\"",
-                &[Start],
-            ),
+            ("_dh_action=restart\ndeb-systemd-invoke $_dh_action 'kubelet.service'", &[Start]),
+            ("name=kubelet\nsystemctl try-restart \\\n  \"${name}.service\"", &[Start]),
             ("service kubelet restart>/dev/null", &[Start]),
-            (
-                "cat << 'END'\nsystemctl start kubelet\nEND\nsystemctl enable kubelet",
-                &[Enable],
-            ),
-            (
-                "# systemctl start kubelet\ntrue # systemctl start kubelet",
-                &[],
-            ),
-            (
-                "echo run systemctl start kubelet; warn 'systemctl\nstart kubelet'",
-                &[],
-            ),
+            ("cat << 'END'\nsystemctl start kubelet\nEND\nsystemctl enable kubelet", &[Enable]),
+            ("# systemctl start kubelet\ntrue # systemctl start kubelet", &[]),
+            ("echo run systemctl start kubelet; warn 'systemctl\nstart kubelet'", &[]),
             ("systemctl restart containerd; systemctl stop kubelet", &[]),
             ("systemctl disable --now kubelet.service", &[]),
         ];
         for (script, expected) in cases {
-            let found: Vec<_> = actions(script, "kubelet.service")
-                .iter()
-                .map(|it| it.0)
-                .collect();
+            let found: Vec<_> = actions(script, "kubelet.service").iter().map(|it| it.0).collect();
             assert_eq!(found, *expected, "{script}");
         }
     }

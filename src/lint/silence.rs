@@ -37,16 +37,7 @@ const CHOICES: &[Choice] = &[
     },
     Choice {
         rules: &["unconditional-start"],
-        is_made: |it| {
-            Some(
-                it.kubelet?
-                    .service
-                    .as_ref()?
-                    .start_requires
-                    .as_ref()?
-                    .is_empty(),
-            )
-        },
+        is_made: |it| Some(it.kubelet?.service.as_ref()?.start_requires.as_ref()?.is_empty()),
     },
     Choice {
         rules: &["env-file-wrong-family"],
@@ -63,14 +54,7 @@ const CHOICES: &[Choice] = &[
     },
     Choice {
         rules: &["env-file-not-config"],
-        is_made: |it| {
-            Some(
-                it.kubelet?
-                    .files
-                    .iter()
-                    .any(|file| file.config == Some(false)),
-            )
-        },
+        is_made: |it| Some(it.kubelet?.files.iter().any(|file| file.config == Some(false))),
     },
     Choice {
         rules: &["exec-start-discarded"],
@@ -80,10 +64,8 @@ const CHOICES: &[Choice] = &[
 
 /// Whether the recipe has its own text for a built-in file, by either of the two ways to give one.
 fn replaces(recipe: &Recipe, name: &str) -> bool {
-    let mut own = recipe
-        .files
-        .iter()
-        .filter(|file| file.source.is_some() || file.template.is_some());
+    let mut own =
+        recipe.files.iter().filter(|file| file.source.is_some() || file.template.is_some());
     recipe.templates.contains_key(name)
         || own.any(|file| file.path.as_ref().is_some_and(|path| path.ends_with(name)))
 }
@@ -124,21 +106,10 @@ impl Silence {
         allowed: impl IntoIterator<Item = &'a String>,
         recipe: impl Fn(&str) -> Option<&'a Recipe>,
     ) -> Self {
-        let recipes = Recipes {
-            kubelet: recipe("kubelet"),
-            kubeadm: recipe("kubeadm"),
-        };
-        let made = CHOICES
-            .iter()
-            .filter(|choice| (choice.is_made)(&recipes) == Some(true));
+        let recipes = Recipes { kubelet: recipe("kubelet"), kubeadm: recipe("kubeadm") };
+        let made = CHOICES.iter().filter(|choice| (choice.is_made)(&recipes) == Some(true));
         let contradicted = made.flat_map(|choice| choice.rules).copied();
-        Self(
-            allowed
-                .into_iter()
-                .filter_map(|id| id_of(id))
-                .chain(contradicted)
-                .collect(),
-        )
+        Self(allowed.into_iter().filter_map(|id| id_of(id)).chain(contradicted).collect())
     }
 
     pub(super) fn add(&mut self, other: Self) {

@@ -51,9 +51,7 @@ impl FromStr for Arch {
 
     fn from_str(given: &str) -> Result<Self, Error> {
         let name = given.trim().to_lowercase().replace('-', "_");
-        let found = Self::ALL
-            .into_iter()
-            .find(|arch| arch.spellings().contains(&name.as_str()));
+        let found = Self::ALL.into_iter().find(|arch| arch.spellings().contains(&name.as_str()));
         found.ok_or_else(|| {
             Error::input(format!("unknown architecture {given:?}"))
                 .suggest(given, Self::ALL.map(Self::name))

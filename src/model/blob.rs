@@ -43,10 +43,8 @@ pub struct GlibcNeed {
 impl GlibcNeed {
     /// `None` unless `symbol_version` is like `GLIBC_2.34` or `GLIBC_2.3.4`.
     pub fn new(library: &str, symbol_version: &str) -> Option<Self> {
-        let mut numbers = symbol_version
-            .strip_prefix("GLIBC_")?
-            .split('.')
-            .map(|number| number.parse().ok());
+        let mut numbers =
+            symbol_version.strip_prefix("GLIBC_")?.split('.').map(|number| number.parse().ok());
         let series = Series(numbers.next()??, numbers.next()??);
         Some(Self {
             series,

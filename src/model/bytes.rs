@@ -16,9 +16,7 @@ impl FromStr for Bytes {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Ok(Self(
-            BASE64_STANDARD.decode(text).map_err(Error::input)?.into(),
-        ))
+        Ok(Self(BASE64_STANDARD.decode(text).map_err(Error::input)?.into()))
     }
 }
 

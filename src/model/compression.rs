@@ -55,9 +55,7 @@ impl FromStr for Compressor {
 
     fn from_str(given: &str) -> Result<Self, Error> {
         let name = given.trim().to_lowercase();
-        let found = Self::ALL
-            .into_iter()
-            .find(|it| name == it.name() || name == it.extension());
+        let found = Self::ALL.into_iter().find(|it| name == it.name() || name == it.extension());
         found.ok_or_else(|| {
             Error::input(format!("unknown compressor {given:?}"))
                 .suggest(given, Self::ALL.map(Self::name))
@@ -81,10 +79,7 @@ pub struct Compression {
 
 impl From<Compressor> for Compression {
     fn from(compressor: Compressor) -> Self {
-        Self {
-            compressor,
-            level: compressor.default_level(),
-        }
+        Self { compressor, level: compressor.default_level() }
     }
 }
 
@@ -99,13 +94,11 @@ impl FromStr for Compression {
         let levels = compressor.levels();
         match level.trim().parse() {
             Ok(level) if levels.contains(&level) => Ok(Self { compressor, level }),
-            _ => Err(
-                Error::input(format!("{compressor} has no level {level:?}")).help(format!(
-                    "its levels are {} to {}",
-                    levels.start(),
-                    levels.end()
-                )),
-            ),
+            _ => Err(Error::input(format!("{compressor} has no level {level:?}")).help(format!(
+                "its levels are {} to {}",
+                levels.start(),
+                levels.end()
+            ))),
         }
     }
 }
@@ -116,7 +109,4 @@ impl fmt::Display for Compression {
     }
 }
 
-spelled_as_string!(
-    Compression,
-    "a compressor with an optional level, such as xz:6"
-);
+spelled_as_string!(Compression, "a compressor with an optional level, such as xz:6");

@@ -6,9 +6,7 @@ use super::{checked_string, require};
 
 fn is_word(text: &str, punctuation: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && text
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
         && text.len() <= 100
 }
 
@@ -22,10 +20,7 @@ fn check_steps(path: &str) -> Result<(), &'static str> {
         path.split('/').all(is_normal),
         "it must have no `.`, `..`, doubled or trailing slash",
     )?;
-    require(
-        !path.contains(char::is_control),
-        "it must have no control characters",
-    )?;
+    require(!path.contains(char::is_control), "it must have no control characters")?;
     let fits = path.len() <= 1024 && path.split('/').all(|step| step.len() <= 240);
     require(fits, "it may have 1024 bytes, and 240 between slashes")
 }
@@ -87,18 +82,13 @@ checked_string!(
 impl InstallPath {
     /// The folders above it, nearest first, without the root.
     pub fn parents(&self) -> impl Iterator<Item = Self> {
-        let ends = self
-            .0
-            .rmatch_indices('/')
-            .map(|(end, _)| end)
-            .filter(|&end| end > 0);
+        let ends = self.0.rmatch_indices('/').map(|(end, _)| end).filter(|&end| end > 0);
         ends.map(|end| Self(self.0[..end].to_owned()))
     }
 
     /// The folder with its trailing slash, and the last name.
     pub fn split(&self) -> (&str, &str) {
-        self.0
-            .split_at(self.0.rfind('/').map_or(0, |slash| slash + 1))
+        self.0.split_at(self.0.rfind('/').map_or(0, |slash| slash + 1))
     }
 }
 

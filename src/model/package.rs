@@ -32,12 +32,7 @@ pub struct Package {
 
 impl Package {
     pub fn file_name(&self) -> String {
-        let Self {
-            name,
-            version,
-            arch,
-            ..
-        } = self;
+        let Self { name, version, arch, .. } = self;
         match self.format {
             Format::Deb => format!("{name}_{version}_{arch}.deb"),
             Format::Rpm => format!("{name}-{version}.{arch}.rpm"),
@@ -45,17 +40,11 @@ impl Package {
     }
 
     pub fn installed_size(&self) -> u64 {
-        self.entries
-            .iter()
-            .filter_map(Entry::content)
-            .map(Content::size)
-            .sum()
+        self.entries.iter().filter_map(Entry::content).map(Content::size).sum()
     }
 
     pub fn relations(&self, kind: RelationKind) -> impl Iterator<Item = &Relation> {
-        self.relations
-            .iter()
-            .filter(move |relation| relation.kind == kind)
+        self.relations.iter().filter(move |relation| relation.kind == kind)
     }
 }
 
@@ -70,10 +59,7 @@ pub struct PackageVersion {
 
 impl fmt::Display for PackageVersion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let epoch = self
-            .epoch
-            .map(|epoch| format!("{epoch}:"))
-            .unwrap_or_default();
+        let epoch = self.epoch.map(|epoch| format!("{epoch}:")).unwrap_or_default();
         let dash = if self.release.is_empty() { "" } else { "-" };
         f.pad(&format!("{epoch}{}{dash}{}", self.upstream, self.release))
     }
@@ -132,13 +118,8 @@ pub enum Comparison {
 }
 
 impl Comparison {
-    pub const ALL: [Self; 5] = [
-        Self::Less,
-        Self::AtMost,
-        Self::Equal,
-        Self::AtLeast,
-        Self::Greater,
-    ];
+    pub const ALL: [Self; 5] =
+        [Self::Less, Self::AtMost, Self::Equal, Self::AtLeast, Self::Greater];
 
     pub fn symbol(self) -> &'static str {
         match self {
@@ -161,9 +142,7 @@ impl Comparison {
 
     /// Takes either format's spelling.
     pub fn from_symbol(symbol: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|it| symbol == it.symbol() || symbol == it.deb_symbol())
+        Self::ALL.into_iter().find(|it| symbol == it.symbol() || symbol == it.deb_symbol())
     }
 }
 
@@ -219,13 +198,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(path: InstallPath, kind: EntryKind, mode: u32) -> Self {
-        Self {
-            path,
-            kind,
-            mode,
-            role: Role::Plain,
-            owner: None,
-        }
+        Self { path, kind, mode, role: Role::Plain, owner: None }
     }
 
     pub fn content(&self) -> Option<&Content> {

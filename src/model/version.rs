@@ -50,10 +50,7 @@ pub struct Version {
 impl Version {
     /// The upstream release that this is a build of: the version without a vendor's suffix.
     pub fn release(&self) -> Self {
-        Self {
-            suffix: String::new(),
-            ..self.clone()
-        }
+        Self { suffix: String::new(), ..self.clone() }
     }
 
     /// The version field of a package. A tilde sorts before anything, so a candidate precedes its release.
@@ -63,9 +60,7 @@ impl Version {
 
     /// The words of the vendor's suffix, for the release field.
     pub fn suffix_words(&self) -> impl Iterator<Item = &str> {
-        self.suffix
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .filter(|word| !word.is_empty())
+        self.suffix.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
     }
 
     /// Whether it was built from a tree with uncommitted changes.
@@ -82,15 +77,9 @@ impl Version {
             && (suffix.starts_with(['-', '+'])
                 || (suffix.starts_with('.') && stage != Stage::Final))
             && suffix.ends_with(|c: char| c.is_ascii_alphanumeric())
-            && suffix
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "-+._".contains(c));
-        let version = Self {
-            series: Series(major, minor),
-            patch,
-            stage,
-            suffix: suffix.to_owned(),
-        };
+            && suffix.chars().all(|c| c.is_ascii_alphanumeric() || "-+._".contains(c));
+        let version =
+            Self { series: Series(major, minor), patch, stage, suffix: suffix.to_owned() };
         (suffix.is_empty() || is_suffix).then_some(version)
     }
 }
@@ -105,19 +94,15 @@ fn number(text: &str) -> Option<u32> {
 }
 
 fn leading_number(text: &str) -> Option<(u32, &str)> {
-    let (digits, rest) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit())
-            .unwrap_or(text.len()),
-    );
+    let (digits, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     Some((digits.parse().ok()?, rest))
 }
 
 fn leading_stage(text: &str) -> Option<(Stage, &str)> {
     let text = text.strip_prefix(['-', '~'])?;
-    let (word, rest) = text.split_at(
-        text.find(|c: char| !c.is_ascii_alphabetic())
-            .unwrap_or(text.len()),
-    );
+    let (word, rest) =
+        text.split_at(text.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(text.len()));
     let stage = match word.to_ascii_lowercase().as_str() {
         "alpha" => Stage::Alpha,
         "beta" => Stage::Beta,
@@ -175,10 +160,7 @@ impl FromStr for VersionRequest {
     type Err = Error;
 
     fn from_str(given: &str) -> Result<Self, Error> {
-        given
-            .parse()
-            .map(Self::Minor)
-            .or_else(|_| given.parse().map(Self::Exact))
+        given.parse().map(Self::Minor).or_else(|_| given.parse().map(Self::Exact))
     }
 }
 
@@ -215,16 +197,8 @@ mod tests {
 
     fn rpm_order(a: &str, b: &str) -> Ordering {
         let script = format!("%{{lua: print(rpm.vercmp('{a}', '{b}'))}}");
-        let output = Command::new("rpm")
-            .args(["--eval", &script])
-            .output()
-            .unwrap();
-        String::from_utf8(output.stdout)
-            .unwrap()
-            .trim()
-            .parse::<i32>()
-            .unwrap()
-            .cmp(&0)
+        let output = Command::new("rpm").args(["--eval", &script]).output().unwrap();
+        String::from_utf8(output.stdout).unwrap().trim().parse::<i32>().unwrap().cmp(&0)
     }
 
     fn versions() -> impl Strategy<Value = Version> {
@@ -252,10 +226,7 @@ mod tests {
             ["1.30.0-rc.0", "1.30.0"].map(|text| text.parse::<Version>().unwrap());
         assert!(candidate < release);
         for order in [dpkg_order, rpm_order] {
-            assert_eq!(
-                order(&candidate.in_package(), &release.in_package()),
-                Ordering::Less
-            );
+            assert_eq!(order(&candidate.in_package(), &release.in_package()), Ordering::Less);
             assert_eq!(order("1.30.0.rc.0", "1.30.0"), Ordering::Greater);
         }
     }

@@ -27,10 +27,7 @@ impl Plan {
     fn missing_dependencies(&self) -> BTreeSet<String> {
         let mut warnings = BTreeSet::new();
         for (target, package) in self.packages() {
-            for need in package
-                .relations(RelationKind::Depends)
-                .map(|it| it.name.as_str())
-            {
+            for need in package.relations(RelationKind::Depends).map(|it| it.name.as_str()) {
                 let is_built =
                     |source: &Source| source.arch == target.arch && &*source.package == need;
                 if self.settings.packages.contains_key(need) && !self.sources.iter().any(is_built) {
@@ -59,10 +56,7 @@ impl Plan {
     }
 
     fn unlabelled_folder(&self) -> Option<String> {
-        let (folder, distros) = (
-            self.settings.bin_dir.as_str(),
-            self.distros(|it| it.selinux)?,
-        );
+        let (folder, distros) = (self.settings.bin_dir.as_str(), self.distros(|it| it.selinux)?);
         let warning =
             format!("SELinux does not label kubelet in {folder}, so it may be denied on {distros}");
         (!LABELLED_FOLDERS.contains(&folder)).then_some(warning)
@@ -76,9 +70,7 @@ impl Plan {
     }
 
     fn source(&self, package: &str) -> Option<&Source> {
-        self.sources
-            .iter()
-            .find(|source| &*source.package == package)
+        self.sources.iter().find(|source| &*source.package == package)
     }
 
     /// The ids of those in the build that `matches`, if any.

@@ -10,10 +10,8 @@ pub fn check(packages: &[Package]) -> Result<()> {
         check_pair(first, None)?;
         for second in &packages[index + 1..] {
             if first.name == second.name {
-                return Err(
-                    Error::input(format!("two packages are named {}", first.name))
-                        .about(&first.name),
-                );
+                return Err(Error::input(format!("two packages are named {}", first.name))
+                    .about(&first.name));
             }
             if !excludes(first, second) && !excludes(second, first) {
                 check_pair(first, Some(second))?;
@@ -24,17 +22,12 @@ pub fn check(packages: &[Package]) -> Result<()> {
 }
 
 fn excludes(package: &Package, other: &Package) -> bool {
-    package
-        .relations(RelationKind::Conflicts)
-        .any(|relation| relation.name == other.name)
+    package.relations(RelationKind::Conflicts).any(|relation| relation.name == other.name)
 }
 
 fn check_pair(first: &Package, second: Option<&Package>) -> Result<()> {
     let packages = || std::iter::once(first).chain(second);
-    let owners = packages()
-        .map(|package| package.name.as_str())
-        .collect::<Vec<_>>()
-        .join(" and ");
+    let owners = packages().map(|package| package.name.as_str()).collect::<Vec<_>>().join(" and ");
     let is_file = |entry: &Entry| entry.content().is_some();
     let mut seen = BTreeMap::new();
     for entry in packages().flat_map(|package| &package.entries) {
@@ -43,23 +36,16 @@ fn check_pair(first: &Package, second: Option<&Package>) -> Result<()> {
             .insert(real_path(&entry.path), entry)
             .is_some_and(|other| second.is_none() || is_file(entry) || is_file(other))
         {
-            return Err(
-                Error::input(format!("two files collide at {} in {owners}", entry.path))
-                    .about(&*entry.path),
-            );
+            return Err(Error::input(format!("two files collide at {} in {owners}", entry.path))
+                .about(&*entry.path));
         }
     }
     for entry in seen.values() {
-        if let Some(file) = entry
-            .path
-            .parents()
-            .filter_map(|it| seen.get(&real_path(&it)))
-            .find(|it| is_file(it))
+        if let Some(file) =
+            entry.path.parents().filter_map(|it| seen.get(&real_path(&it))).find(|it| is_file(it))
         {
-            let message = format!(
-                "{} collides with the file {} in {owners}",
-                entry.path, file.path
-            );
+            let message =
+                format!("{} collides with the file {} in {owners}", entry.path, file.path);
             return Err(Error::input(message).about(&*entry.path));
         }
     }

@@ -30,11 +30,7 @@ impl Entries {
             return Ok(Content::Bytes(read_vec(whole, size)?.into()));
         }
         let sha256 = copy(whole, io::sink(), size)?;
-        Ok(Content::Summary {
-            size,
-            sha256,
-            facts: None,
-        })
+        Ok(Content::Summary { size, sha256, facts: None })
     }
 
     /// An ELF file's index is at its end, so a large one goes through a temporary file.
@@ -47,20 +43,14 @@ impl Entries {
             facts => facts.ok(),
         };
         self.charge(facts.as_ref().map_or(0, weight))?;
-        Ok(Content::Summary {
-            size,
-            sha256,
-            facts,
-        })
+        Ok(Content::Summary { size, sha256, facts })
     }
 
     pub fn add(&mut self, entry: Entry) -> Result<()> {
         let details = match &entry.kind {
             EntryKind::Symlink(target) => target.len(),
             // Charged again, since each hard link has a copy.
-            EntryKind::File(Content::Summary {
-                facts: Some(facts), ..
-            }) => weight(facts),
+            EntryKind::File(Content::Summary { facts: Some(facts), .. }) => weight(facts),
             _ => 0,
         };
         self.charge(entry.path.len() + entry.owner.as_ref().map_or(0, String::len) + details)?;
@@ -102,9 +92,7 @@ fn copy(mut input: impl Read, output: impl Write, size: u64) -> Result<String> {
     loop {
         match input.read(&mut buffer).map_err(unreadable)? {
             0 => break,
-            count => output
-                .write_all(&buffer[..count])
-                .map_err(no_scratch_space)?,
+            count => output.write_all(&buffer[..count]).map_err(no_scratch_space)?,
         }
     }
     let (sha256, length) = output.finish();
@@ -112,10 +100,8 @@ fn copy(mut input: impl Read, output: impl Write, size: u64) -> Result<String> {
 }
 
 fn no_scratch_space(error: io::Error) -> Error {
-    Error::machine(format!(
-        "cannot unpack a binary to a temporary file: {error}"
-    ))
-    .help("set TMPDIR to a folder with free space")
+    Error::machine(format!("cannot unpack a binary to a temporary file: {error}"))
+        .help("set TMPDIR to a folder with free space")
 }
 
 /// The path that an archive's name installs to; none for the root folder.

@@ -57,13 +57,7 @@ mod tests {
     fn a_folder_gives_each_package_once_in_name_order() {
         let folder = tempfile::tempdir().unwrap();
         let at = |name: &str| folder.path().join(name);
-        for name in [
-            "el9/b.RPM",
-            "el9/b.src.rpm",
-            "a.deb",
-            ".work/c.deb",
-            "docs/SHA256SUMS",
-        ] {
+        for name in ["el9/b.RPM", "el9/b.src.rpm", "a.deb", ".work/c.deb", "docs/SHA256SUMS"] {
             fs_err::create_dir_all(at(name).parent().unwrap()).unwrap();
             fs_err::write(at(name), "").unwrap();
         }

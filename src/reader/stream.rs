@@ -45,11 +45,7 @@ pub fn decompress<'a>(
         Some(Compressor::Zstd) => {
             let mut decoder = zstd::Decoder::with_buffer(input)?;
             decoder.window_log_max(limits::WINDOW_LOG)?;
-            Box::new(if first_only {
-                decoder.single_frame()
-            } else {
-                decoder
-            })
+            Box::new(if first_only { decoder.single_frame() } else { decoder })
         }
     })
 }
@@ -71,12 +67,7 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(what: &'static str, limit: u64) -> Self {
-        Self {
-            what,
-            limit,
-            position: Cell::new(0),
-            file_end: Cell::new(0),
-        }
+        Self { what, limit, position: Cell::new(0), file_end: Cell::new(0) }
     }
 
     pub fn watch<R: Read>(&self, inner: R) -> Metered<'_, R> {

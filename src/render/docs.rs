@@ -34,11 +34,7 @@ pub fn entries(package: &Package, templates: &mut Templates<'_>) -> Result<Vec<E
         ],
         // Debian has the common licences on every machine; rpm distros do not.
         Format::Rpm if package.about.license == "Apache-2.0" => vec![
-            Entry::new(
-                format!("/usr/share/licenses/{name}").parse()?,
-                EntryKind::Directory,
-                0o755,
-            ),
+            Entry::new(format!("/usr/share/licenses/{name}").parse()?, EntryKind::Directory, 0o755),
             Entry {
                 role: Role::License,
                 ..text_file(&format!("/usr/share/licenses/{name}/LICENSE"), APACHE_2)?

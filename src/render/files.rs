@@ -30,14 +30,7 @@ pub fn entries(templates: &Templates<'_>, source: &Source) -> Result<Vec<Entry>>
                 .filter(|old| old.content().is_some() == entry.content().is_some());
             let (mode, role) =
                 replaced.map_or((entry.mode, entry.role), |old| (old.mode, old.role));
-            own.push(styled(
-                Entry {
-                    mode,
-                    role,
-                    ..entry
-                },
-                spec,
-            )?);
+            own.push(styled(Entry { mode, role, ..entry }, spec)?);
         }
     }
     stock.extend(own);
@@ -45,11 +38,7 @@ pub fn entries(templates: &Templates<'_>, source: &Source) -> Result<Vec<Entry>>
 }
 
 pub fn text_file(path: &str, content: impl Into<Vec<u8>>) -> Result<Entry> {
-    Ok(Entry::new(
-        path.parse()?,
-        EntryKind::File(Content::Bytes(content.into().into())),
-        0o644,
-    ))
+    Ok(Entry::new(path.parse()?, EntryKind::File(Content::Bytes(content.into().into())), 0o644))
 }
 
 fn expand(spec: &FileSpec, templates: &Templates<'_>, source: &Source) -> Result<Vec<Entry>> {
@@ -58,15 +47,8 @@ fn expand(spec: &FileSpec, templates: &Templates<'_>, source: &Source) -> Result
     };
     let path = path(spec, templates)?;
     let binary = |path, name: &str| -> Result<Entry> {
-        let blob = source
-            .binaries
-            .get(name)
-            .ok_or_else(|| spec.error("has no input"))?;
-        Ok(Entry::new(
-            path,
-            EntryKind::File(Content::Blob(blob.clone())),
-            0o755,
-        ))
+        let blob = source.binaries.get(name).ok_or_else(|| spec.error("has no input"))?;
+        Ok(Entry::new(path, EntryKind::File(Content::Blob(blob.clone())), 0o755))
     };
     let entries = match content {
         FileContent::Binary(name) => vec![binary(path, name)?],
@@ -78,28 +60,21 @@ fn expand(spec: &FileSpec, templates: &Templates<'_>, source: &Source) -> Result
                 .collect::<Result<_>>()?
         }
         FileContent::Source(key) => {
-            let bytes = templates
-                .settings
-                .files
-                .get(key)
-                .ok_or_else(|| spec.error("has no content"))?;
+            let bytes =
+                templates.settings.files.get(key).ok_or_else(|| spec.error("has no content"))?;
             vec![text_file(&path, &*bytes.0)?]
         }
         FileContent::Template(name) => vec![text_file(&path, templates.render(name)?)?],
         FileContent::Directory => vec![Entry::new(path, EntryKind::Directory, 0o755)],
     };
-    entries
-        .into_iter()
-        .map(|entry| styled(entry, spec))
-        .collect()
+    entries.into_iter().map(|entry| styled(entry, spec)).collect()
 }
 
 fn path(spec: &FileSpec, templates: &Templates<'_>) -> Result<InstallPath> {
     match (&spec.path, &spec.binary) {
-        (Some(written), _) => templates
-            .expand(written)?
-            .parse()
-            .map_err(|error: Error| error.about(&**written)),
+        (Some(written), _) => {
+            templates.expand(written)?.parse().map_err(|error: Error| error.about(&**written))
+        }
         (None, Some(name)) => format!("{}/{name}", templates.settings.bin_dir).parse(),
         (None, None) => Err(spec.error("needs a `path`")),
     }
@@ -114,9 +89,5 @@ fn styled(entry: Entry, spec: &FileSpec) -> Result<Entry> {
         Some(false) => Role::Plain,
         None => entry.role,
     };
-    Ok(Entry {
-        mode: spec.mode.map_or(entry.mode, |mode| mode.0),
-        role,
-        ..entry
-    })
+    Ok(Entry { mode: spec.mode.map_or(entry.mode, |mode| mode.0), role, ..entry })
 }

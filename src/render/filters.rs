@@ -7,9 +7,7 @@ use crate::ui::shell_word;
 pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("quote", |text: String| shell_word(&text).into_owned());
     environment.add_filter("unit_value", |text: String| unit_value(&text));
-    environment.add_filter("unit_word", |text: String| {
-        unit_value(&word(&text)).replace('$', "$$")
-    });
+    environment.add_filter("unit_word", |text: String| unit_value(&word(&text)).replace('$', "$$"));
     environment.add_filter("unit_arguments", unit_arguments);
     // Ansible's, which its unit templates lean on.
     environment.add_filter("bool", |value: Value| match value.as_str() {

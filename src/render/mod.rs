@@ -26,11 +26,7 @@ pub fn package(settings: &Settings, source: &Source, distro: &Distro) -> Result<
     let mut templates = Templates::new(settings, &source.package, distro)?;
     let definition = templates.definition;
     let name = settings.published_name(&source.package);
-    let newest_binary = source
-        .binaries
-        .values()
-        .filter_map(|blob| blob.facts.date)
-        .max();
+    let newest_binary = source.binaries.values().filter_map(|blob| blob.facts.date).max();
     let version = PackageVersion {
         epoch: None,
         upstream: source.version.in_package(),
@@ -53,19 +49,14 @@ pub fn package(settings: &Settings, source: &Source, distro: &Distro) -> Result<
         version,
         scripts: BTreeMap::new(),
         entries: files::entries(&templates, source)?,
-        timestamp: settings
-            .source_date_epoch
-            .or(newest_binary)
-            .unwrap_or(EARLIEST_TIMESTAMP),
+        timestamp: settings.source_date_epoch.or(newest_binary).unwrap_or(EARLIEST_TIMESTAMP),
     };
     if let Some(service) = &service {
         service::complete(service, &templates, &mut package.entries)?;
     }
     templates.define(script_variables(&package, &definition.recipe, distro));
     package.scripts = scripts(&templates)?;
-    package
-        .entries
-        .extend(docs::entries(&package, &mut templates)?);
+    package.entries.extend(docs::entries(&package, &mut templates)?);
     package.entries.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(package)
 }
@@ -78,10 +69,8 @@ pub fn revision(settings: &Settings, source: &Source) -> Result<String> {
         .flat_map(|blob| blob.facts.versions.iter().map(move |it| (blob, it)));
     let dirty = stamps.into_iter().find(|(_, version)| version.is_dirty());
     if let (None, Some((blob, version))) = (&settings.revision, dirty) {
-        let message = format!(
-            "{} is version {version}, built with uncommitted changes",
-            blob.label
-        );
+        let message =
+            format!("{} is version {version}, built with uncommitted changes", blob.label);
         return Err(Error::input(message)
             .help("two such builds can differ, so give each its own --revision"));
     }
@@ -93,22 +82,14 @@ pub fn revision(settings: &Settings, source: &Source) -> Result<String> {
 fn about(settings: &Settings, recipe: &Recipe, name: &str, source: &Source) -> About {
     let summary = recipe.summary.as_deref().unwrap_or(name);
     let changes = settings.changelog.iter().flat_map(|text| text.lines());
-    let changes = changes.map(|line| {
-        line.trim()
-            .trim_start_matches("- ")
-            .trim_start_matches("* ")
-    });
+    let changes = changes.map(|line| line.trim().trim_start_matches("- ").trim_start_matches("* "));
     let changes: Vec<&str> = changes.filter(|line| !line.is_empty()).collect();
     About {
         summary: summary.to_owned(),
         description: recipe.description.as_deref().unwrap_or(summary).to_owned(),
         maintainer: settings.maintainer.clone(),
         vendor: settings.vendor.clone().unwrap_or_default(),
-        license: recipe
-            .license
-            .as_deref()
-            .unwrap_or("NOASSERTION")
-            .to_owned(),
+        license: recipe.license.as_deref().unwrap_or("NOASSERTION").to_owned(),
         homepage: recipe.homepage.as_deref().unwrap_or_default().to_owned(),
         changelog: match changes[..] {
             [] => format!("Package {name} {}.", source.version),
@@ -119,20 +100,13 @@ fn about(settings: &Settings, recipe: &Recipe, name: &str, source: &Source) -> A
 
 fn script_variables(package: &Package, recipe: &Recipe, distro: &Distro) -> minijinja::Value {
     let paths = |keep: &dyn Fn(&Entry) -> bool| -> Vec<String> {
-        let mut paths: Vec<_> = package
-            .entries
-            .iter()
-            .filter(|it| keep(it))
-            .map(|it| it.path.to_string())
-            .collect();
+        let mut paths: Vec<_> =
+            package.entries.iter().filter(|it| keep(it)).map(|it| it.path.to_string()).collect();
         paths.sort();
         paths
     };
     let is_unit = |entry: &Entry| {
-        entry
-            .path
-            .parents()
-            .any(|it| it == distro.unit_dir || &*it == "/etc/systemd/system")
+        entry.path.parents().any(|it| it == distro.unit_dir || &*it == "/etc/systemd/system")
     };
     context! {
         folders => paths(&|entry| matches!(entry.kind, EntryKind::Directory) && !is_unit(entry)),
@@ -147,12 +121,7 @@ fn script_variables(package: &Package, recipe: &Recipe, distro: &Distro) -> mini
 fn scripts(templates: &Templates<'_>) -> Result<BTreeMap<Hook, String>> {
     let format: Format = templates.distro.format;
     let mut scripts = BTreeMap::new();
-    for hook in [
-        Hook::PreInstall,
-        Hook::PostInstall,
-        Hook::PreRemove,
-        Hook::PostRemove,
-    ] {
+    for hook in [Hook::PreInstall, Hook::PostInstall, Hook::PreRemove, Hook::PostRemove] {
         let script = templates.render(&format!("{format}/{}", hook.name_in(format)))?;
         if !script.trim().is_empty() {
             scripts.insert(hook, script);

@@ -15,35 +15,19 @@ pub fn relations(
     for (kind, requirement) in recipe.requirements(distro.format) {
         let is_understood = kind != RelationKind::Recommends || distro.weak_dependencies;
         if is_understood && requirement.applies_to(source.version.series) {
-            let name = distro
-                .dependency_names
-                .get(&requirement.name)
-                .unwrap_or(&requirement.name);
-            let relation = Relation {
-                kind,
-                name: name.to_string(),
-                bound: requirement.bound.clone(),
-            };
+            let name = distro.dependency_names.get(&requirement.name).unwrap_or(&requirement.name);
+            let relation =
+                Relation { kind, name: name.to_string(), bound: requirement.bound.clone() };
             check(&relation, distro.format)
                 .map_err(|error| error.about(requirement.to_string()))?;
             relations.push(relation);
         }
     }
     // Under another name it has the same files, and must still satisfy those who ask for the usual one.
-    if recipe
-        .name
-        .as_ref()
-        .is_some_and(|name| *name != source.package)
-    {
-        let usual = |kind, bound| Relation {
-            kind,
-            name: source.package.to_string(),
-            bound,
-        };
-        relations.push(usual(
-            RelationKind::Provides,
-            Some((Comparison::Equal, version.to_string())),
-        ));
+    if recipe.name.as_ref().is_some_and(|name| *name != source.package) {
+        let usual = |kind, bound| Relation { kind, name: source.package.to_string(), bound };
+        relations
+            .push(usual(RelationKind::Provides, Some((Comparison::Equal, version.to_string()))));
         relations.push(usual(RelationKind::Conflicts, None));
         relations
             .extend((distro.format == Format::Deb).then(|| usual(RelationKind::Replaces, None)));
@@ -59,50 +43,34 @@ pub fn relations(
 }
 
 fn glibc(source: &Source, distro: &Distro) -> Result<Option<Relation>> {
-    let needs = source
-        .binaries
-        .values()
-        .filter_map(|blob| Some((blob.facts.glibc.as_ref()?, &blob.label)));
+    let needs =
+        source.binaries.values().filter_map(|blob| Some((blob.facts.glibc.as_ref()?, &blob.label)));
     let Some((need, label)) = needs.max() else {
         return Ok(None);
     };
     if need.series > distro.glibc {
-        let message = format!(
-            "{label} needs glibc {need}, but {} has {}",
-            distro.id, distro.glibc
-        );
+        let message = format!("{label} needs glibc {need}, but {} has {}", distro.id, distro.glibc);
         return Err(Error::input(message)
             .help("leave that distro out, or link the binary against an older glibc"));
     }
     let (name, bound) = match distro.format {
-        Format::Deb => (
-            "libc6".to_owned(),
-            Some((Comparison::AtLeast, need.to_string())),
-        ),
+        Format::Deb => ("libc6".to_owned(), Some((Comparison::AtLeast, need.to_string()))),
         Format::Rpm => (need.rpm_capability(), None),
     };
-    Ok(Some(Relation {
-        kind: RelationKind::Depends,
-        name,
-        bound,
-    }))
+    Ok(Some(Relation { kind: RelationKind::Depends, name, bound }))
 }
 
 /// dpkg refuses a whole package over one such field.
 fn check(relation: &Relation, format: Format) -> Result<()> {
     let name = relation.name.strip_suffix(":any").unwrap_or(&relation.name);
-    let is_inexact = relation
-        .bound
-        .as_ref()
-        .is_some_and(|(comparison, _)| *comparison != Comparison::Equal);
+    let is_inexact =
+        relation.bound.as_ref().is_some_and(|(comparison, _)| *comparison != Comparison::Equal);
     if format == Format::Deb && name.parse::<crate::model::PackageName>().is_err() {
         let help =
             "put it in the package's `rpm` table, or map it in the distro's `dependency-names`";
         Err(Error::input(format!("a deb cannot name `{name}` as a dependency")).help(help))
     } else if relation.kind == RelationKind::Provides && is_inexact {
-        Err(Error::input(format!(
-            "`provides` takes only an exact version, not `{relation}`"
-        )))
+        Err(Error::input(format!("`provides` takes only an exact version, not `{relation}`")))
     } else {
         Ok(())
     }

@@ -38,12 +38,7 @@ pub fn service(settings: &Settings, package: &str, distro: &Distro) -> Result<Op
 
 /// Also defines `env_file`: the service's or, for kubeadm's sake, else kubelet's.
 pub(super) fn resolve(templates: &mut Templates<'_>) -> Result<Option<Service>> {
-    let &mut Templates {
-        settings,
-        package,
-        distro,
-        ..
-    } = templates;
+    let &mut Templates { settings, package, distro, .. } = templates;
     unit_path(&settings.bin_dir, &settings.bin_dir)?;
     let Some(spec) = settings.service(package) else {
         if package != "kubelet"
@@ -53,10 +48,7 @@ pub(super) fn resolve(templates: &mut Templates<'_>) -> Result<Option<Service>> 
         }
         return Ok(None);
     };
-    let unit = spec
-        .unit
-        .as_deref()
-        .map_or(format!("{package}.service"), str::to_owned);
+    let unit = spec.unit.as_deref().map_or(format!("{package}.service"), str::to_owned);
     let env_file = match &spec.env_file {
         Some(written) => unit_path(&templates.expand(written)?, written)?,
         None => format!("{}/{}", distro.env_dir, stem(&unit)).parse()?,
@@ -65,11 +57,7 @@ pub(super) fn resolve(templates: &mut Templates<'_>) -> Result<Option<Service>> 
 
     let path = |written: &Line| unit_path(&templates.expand(written)?, written);
     let commands = |lines: &Option<Vec<Line>>| {
-        lines
-            .iter()
-            .flatten()
-            .map(|it| command(templates, it))
-            .collect::<Result<_>>()
+        lines.iter().flatten().map(|it| command(templates, it)).collect::<Result<_>>()
     };
     Ok(Some(Service {
         unit,
@@ -84,18 +72,8 @@ pub(super) fn resolve(templates: &mut Templates<'_>) -> Result<Option<Service>> 
         start_delay: spec.start_delay.map(|delay| delay.seconds().to_string()),
         restart_delay: spec.restart_delay.map(|delay| delay.seconds().to_string()),
         pid_file: spec.pid_file.as_ref().map(path).transpose()?,
-        after: spec
-            .after
-            .iter()
-            .flatten()
-            .map(ToString::to_string)
-            .collect(),
-        wants: spec
-            .wants
-            .iter()
-            .flatten()
-            .map(ToString::to_string)
-            .collect(),
+        after: spec.after.iter().flatten().map(ToString::to_string).collect(),
+        wants: spec.wants.iter().flatten().map(ToString::to_string).collect(),
         exec_start_pre: commands(&spec.exec_start_pre)?,
         exec_start_post: commands(&spec.exec_start_post)?,
         exec_stop_post: commands(&spec.exec_stop_post)?,
@@ -112,50 +90,36 @@ pub(super) fn complete(
     let is_unit = |entry: &&mut Entry| {
         entry.path.split().1 == service.unit && entry.path.contains("/systemd/system/")
     };
-    let Some(EntryKind::File(Content::Bytes(bytes))) = entries
-        .iter_mut()
-        .find(is_unit)
-        .map(|entry| &mut entry.kind)
+    let Some(EntryKind::File(Content::Bytes(bytes))) =
+        entries.iter_mut().find(is_unit).map(|entry| &mut entry.kind)
     else {
         let message = format!(
             "the package {} has a service, but ships no {}",
             templates.package, service.unit
         );
-        let help = format!(
-            "add a `files` entry with the path \"{{{{ unit_dir }}}}/{}\"",
-            service.unit
-        );
+        let help =
+            format!("add a `files` entry with the path \"{{{{ unit_dir }}}}/{}\"", service.unit);
         return Err(Error::input(message).help(help).about(&service.unit));
     };
     let mut unit = bytes.to_vec();
     let written = String::from_utf8_lossy(bytes).into_owned();
-    for (section, template) in [
-        ("Unit", "service/unit-settings"),
-        ("Service", "service/service-settings"),
-    ] {
+    for (section, template) in
+        [("Unit", "service/unit-settings"), ("Service", "service/service-settings")]
+    {
         let settings = templates.render(template)?;
-        let missing: Vec<&str> = settings
-            .lines()
-            .filter(|line| !written.lines().any(|it| it.trim() == *line))
-            .collect();
+        let missing: Vec<&str> =
+            settings.lines().filter(|line| !written.lines().any(|it| it.trim() == *line)).collect();
         if !missing.is_empty() {
             unit.extend(
-                format!(
-                    "\n\n# From kubesmith.toml.\n[{section}]\n{}\n",
-                    missing.join("\n")
-                )
-                .bytes(),
+                format!("\n\n# From kubesmith.toml.\n[{section}]\n{}\n", missing.join("\n"))
+                    .bytes(),
             );
         }
     }
     *bytes = unit.into();
 
     if service.preset != Preset::None {
-        let path = format!(
-            "{}/80-{}.preset",
-            templates.distro.preset_dir,
-            stem(&service.unit)
-        );
+        let path = format!("{}/80-{}.preset", templates.distro.preset_dir, stem(&service.unit));
         entries.push(text_file(&path, templates.render("service/preset")?)?);
     }
     Ok(())

@@ -70,29 +70,17 @@ impl<'a> Templates<'a> {
 
     pub fn define(&mut self, variables: Value) {
         let pairs = variables.as_object().and_then(|map| map.try_iter_pairs());
-        self.variables.extend(
-            pairs
-                .into_iter()
-                .flatten()
-                .map(|(name, value)| (name.to_string(), value)),
-        );
+        self.variables
+            .extend(pairs.into_iter().flatten().map(|(name, value)| (name.to_string(), value)));
     }
 
     /// A built-in template or the user's replacement for it, or one of the user's own.
     pub fn render(&self, name: &str) -> Result<String> {
-        let rendered = self
-            .environment
-            .get_template(name)
-            .and_then(|template| self.run(&template));
+        let rendered = self.environment.get_template(name).and_then(|template| self.run(&template));
         rendered.map_err(|error| {
             let error = innermost(&error);
             let name = error.name().unwrap_or(name);
-            let key = self
-                .definition
-                .recipe
-                .templates
-                .get(name)
-                .map_or(name, String::as_str);
+            let key = self.definition.recipe.templates.get(name).map_or(name, String::as_str);
             let file = self
                 .settings
                 .origins
@@ -100,9 +88,7 @@ impl<'a> Templates<'a> {
                 .map_or(key.to_owned(), |path| path.display().to_string());
             let source = self.settings.templates.get(key).map_or("", String::as_str);
             match error.range() {
-                Some(span) => self
-                    .explain(error, source)
-                    .at(Location::new(file, source, span)),
+                Some(span) => self.explain(error, source).at(Location::new(file, source, span)),
                 None => self.explain(error, source).context(file),
             }
         })
@@ -110,10 +96,8 @@ impl<'a> Templates<'a> {
 
     /// A one-line value from a recipe.
     pub fn expand(&self, value: &str) -> Result<String> {
-        let rendered = self
-            .environment
-            .template_from_str(value)
-            .and_then(|template| self.run(&template));
+        let rendered =
+            self.environment.template_from_str(value).and_then(|template| self.run(&template));
         let line = rendered.map_err(|error| self.explain(innermost(&error), value).about(value))?;
         if line.contains(char::is_control) {
             return Err(Error::input(format!(
@@ -133,9 +117,9 @@ impl<'a> Templates<'a> {
     fn explain(&self, error: &minijinja::Error, source: &str) -> Error {
         match (error.kind(), error.detail()) {
             (ErrorKind::UndefinedError, _) => self.undefined(error, source),
-            (ErrorKind::OutOfFuel, _) => Error::input(format!(
-                "the template runs past the limit of {STEP_LIMIT} steps"
-            )),
+            (ErrorKind::OutOfFuel, _) => {
+                Error::input(format!("the template runs past the limit of {STEP_LIMIT} steps"))
+            }
             (ErrorKind::WriteFailure, _) => {
                 Error::input("the template's output is over the limit of 4 MiB")
             }
@@ -170,10 +154,7 @@ impl<'a> Templates<'a> {
 
 fn environment<'a>(settings: &Settings, definition: &Definition) -> Result<Environment<'a>> {
     let mut environment = Environment::new();
-    let syntax = SyntaxConfig::builder()
-        .trim_blocks(true)
-        .keep_trailing_newline(true)
-        .build();
+    let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
     environment.set_syntax(syntax.map_err(Error::machine)?);
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_auto_escape_callback(|_| AutoEscape::None);
@@ -181,14 +162,9 @@ fn environment<'a>(settings: &Settings, definition: &Definition) -> Result<Envir
     environment.set_recursion_limit(RECURSION_LIMIT);
     environment.set_debug(true);
     filters::add_to(&mut environment);
-    let (texts, replacements) = (
-        settings.templates.clone(),
-        definition.recipe.templates.clone(),
-    );
+    let (texts, replacements) = (settings.templates.clone(), definition.recipe.templates.clone());
     environment.set_loader(move |name| {
-        Ok(texts
-            .get(replacements.get(name).map_or(name, String::as_str))
-            .cloned())
+        Ok(texts.get(replacements.get(name).map_or(name, String::as_str)).cloned())
     });
     Ok(environment)
 }
@@ -198,23 +174,18 @@ fn user_variables(settings: &Settings) -> Result<BTreeMap<String, Value>> {
         match value {
             serde_json::Value::String(text) => text.contains(|c: char| c.is_control() && c != '\t'),
             serde_json::Value::Array(items) => items.iter().any(has_control),
-            serde_json::Value::Object(map) => map
-                .iter()
-                .any(|(key, it)| key.contains(char::is_control) || has_control(it)),
+            serde_json::Value::Object(map) => {
+                map.iter().any(|(key, it)| key.contains(char::is_control) || has_control(it))
+            }
             _ => false,
         }
     }
     let convert = |(name, value): (&String, &serde_json::Value)| {
         let refuse = |problem, help| {
-            Err(Error::input(format!("the variable `{name}` {problem}"))
-                .help(help)
-                .about(name))
+            Err(Error::input(format!("the variable `{name}` {problem}")).help(help).about(name))
         };
         if RESERVED.contains(&name.as_str()) {
-            refuse(
-                "is one that kubesmith defines",
-                "use it as it is, or choose another name",
-            )
+            refuse("is one that kubesmith defines", "use it as it is, or choose another name")
         } else if has_control(value) {
             refuse(
                 "holds a newline or another control character",

@@ -23,9 +23,7 @@ pub fn indexes(catalog: &Catalog, signer: Option<&Signer>) -> Result<Indexes> {
     for (name, bytes) in [("Packages.gz", gzip(&packages)?), (PACKAGES, packages)] {
         let digest = sha256(&bytes);
         release += &format!(" {digest} {} {name}\n", bytes.len());
-        indexes
-            .by_digest
-            .push((format!("by-hash/SHA256/{digest}"), bytes.clone()));
+        indexes.by_digest.push((format!("by-hash/SHA256/{digest}"), bytes.clone()));
         indexes.by_name.push((name.to_owned(), bytes));
     }
     if let Some(signer) = signer {
@@ -36,9 +34,7 @@ pub fn indexes(catalog: &Catalog, signer: Option<&Signer>) -> Result<Indexes> {
         let signature = signer.detached(release.as_bytes(), catalog.date)?;
         indexes.by_name.push(("Release.gpg".to_owned(), signature));
     }
-    indexes
-        .by_name
-        .push(("Release".to_owned(), release.into_bytes()));
+    indexes.by_name.push(("Release".to_owned(), release.into_bytes()));
     Ok(indexes)
 }
 
@@ -47,7 +43,5 @@ pub fn indexes(catalog: &Catalog, signer: Option<&Signer>) -> Result<Indexes> {
 fn release_fields(date: u32) -> Result<String> {
     let date = jiff::Timestamp::from_second(date.into()).map_err(Error::machine)?;
     let date = date.strftime("%a, %d %b %Y %T UTC");
-    Ok(format!(
-        "Origin: kubesmith\nDate: {date}\nAcquire-By-Hash: yes\nSHA256:\n"
-    ))
+    Ok(format!("Origin: kubesmith\nDate: {date}\nAcquire-By-Hash: yes\nSHA256:\n"))
 }

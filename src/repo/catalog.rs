@@ -89,10 +89,8 @@ impl Catalog {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let bytes = serde_json::to_vec_pretty(self).map_err(Error::machine)?;
         if bytes.len() as u64 > LIMIT {
-            let message = format!(
-                "the catalog for {} would pass its limit of 256 MiB",
-                self.distro.id
-            );
+            let message =
+                format!("the catalog for {} would pass its limit of 256 MiB", self.distro.id);
             return Err(
                 Error::input(message).help("withdraw old versions, or start another --channel")
             );
@@ -102,32 +100,20 @@ impl Catalog {
 
     /// Every package's part of the index called `name`.
     pub fn parts_of(&self, name: &str) -> impl Iterator<Item = &str> {
-        let parts = self
-            .packages
-            .values()
-            .filter_map(move |package| package.index.get(name));
+        let parts = self.packages.values().filter_map(move |package| package.index.get(name));
         parts.map(String::as_str)
     }
 
     pub fn manifest_digests(&self) -> BTreeSet<String> {
         let packages = self.packages.values();
-        packages
-            .map(|package| package.manifest_sha256.clone())
-            .collect()
+        packages.map(|package| package.manifest_sha256.clone()).collect()
     }
 
     /// The files whose names come and go. One that drops off this list is deleted.
     pub fn files(&self) -> BTreeSet<String> {
-        let manifests = self
-            .manifest_digests()
-            .into_iter()
-            .map(|sha256| manifest_file(&sha256));
+        let manifests = self.manifest_digests().into_iter().map(|sha256| manifest_file(&sha256));
         let manifests = manifests.flat_map(|file| [format!("{file}.asc"), file]);
-        let others = self
-            .packages
-            .keys()
-            .chain(&self.indexes)
-            .chain(&self.previous_indexes);
+        let others = self.packages.keys().chain(&self.indexes).chain(&self.previous_indexes);
         others.map(ToString::to_string).chain(manifests).collect()
     }
 }

@@ -42,9 +42,7 @@ pub fn write(catalog: &mut Catalog, date: u32, signer: Option<&Signer>) -> Resul
     if let Some(signer) = signer {
         let key = (key_file(format).to_owned(), signer.public_key()?);
         let signature = signer.detached(&bytes, date)?;
-        indexes
-            .by_name
-            .extend([key, (format!("{CATALOG}{SIGNATURE_SUFFIX}"), signature)]);
+        indexes.by_name.extend([key, (format!("{CATALOG}{SIGNATURE_SUFFIX}"), signature)]);
     }
     indexes.by_name.push((CATALOG.to_owned(), bytes));
     Ok(indexes)

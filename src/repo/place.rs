@@ -28,11 +28,7 @@ impl Channel {
             let recipe = build.settings.recipe(&input.package);
             recipe.is_some_and(|recipe| recipe.version_from == Some(Release::Kubernetes))
         });
-        kubernetes
-            .map_or("main".to_owned(), |input| {
-                format!("v{}", input.version.series)
-            })
-            .parse()
+        kubernetes.map_or("main".to_owned(), |input| format!("v{}", input.version.series)).parse()
     }
 }
 

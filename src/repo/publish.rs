@@ -51,11 +51,7 @@ type Repositories<'a> = BTreeMap<Place, (Repository<'a>, Summary)>;
 
 pub fn publish(request: &Request) -> Result<Vec<Summary>> {
     let open = |folder: &PathBuf| BuildFolder::open(folder, request.signing.signer);
-    let folders = request
-        .folders
-        .iter()
-        .map(open)
-        .collect::<Result<Vec<_>>>()?;
+    let folders = request.folders.iter().map(open).collect::<Result<Vec<_>>>()?;
     if folders.is_empty() && !request.out.is_dir() {
         return Err(request.no_repository());
     }
@@ -76,10 +72,7 @@ pub fn publish(request: &Request) -> Result<Vec<Summary>> {
 
 impl<'a> Request<'a> {
     fn no_repository(&self) -> Error {
-        let channel = self
-            .channel
-            .as_ref()
-            .map(|channel| format!(" in the channel {channel}"));
+        let channel = self.channel.as_ref().map(|channel| format!(" in the channel {channel}"));
         Error::input(format!(
             "{} holds no repository{}",
             self.out.display(),
@@ -103,18 +96,13 @@ impl<'a> Request<'a> {
         }
         let mut repositories = Repositories::new();
         for (place, catalog) in places.into_iter().zip(catalogs) {
-            let removed: BTreeSet<_> = self
-                .withdrawals
-                .iter()
-                .flat_map(|it| it.files_in(&catalog))
-                .collect();
+            let removed: BTreeSet<_> =
+                self.withdrawals.iter().flat_map(|it| it.files_in(&catalog)).collect();
             if removed.is_empty() && !self.signing.resign {
                 continue;
             }
-            let (mut repository, mut summary) = (
-                Repository::open(out, &place, self.signing)?,
-                Summary::new(&place),
-            );
+            let (mut repository, mut summary) =
+                (Repository::open(out, &place, self.signing)?, Summary::new(&place));
             for name in removed {
                 repository.remove(name);
                 summary.removed.push(name.clone());
@@ -135,15 +123,8 @@ impl<'a> Request<'a> {
         artifact: &Artifact,
     ) -> Result<&'r mut (Repository<'a>, Summary)> {
         let distro = build.distro_of(artifact)?;
-        let channel = self
-            .channel
-            .clone()
-            .map_or_else(|| Channel::of(build), Ok)?;
-        let place = Place {
-            channel,
-            distro: distro.id.clone(),
-            format: distro.format,
-        };
+        let channel = self.channel.clone().map_or_else(|| Channel::of(build), Ok)?;
+        let place = Place { channel, distro: distro.id.clone(), format: distro.format };
         Ok(match repositories.entry(place) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
@@ -161,12 +142,7 @@ impl<'a> Request<'a> {
         folder: &BuildFolder,
         artifact: &Artifact,
     ) -> Result<()> {
-        let name: RelativePath = artifact
-            .path
-            .rsplit('/')
-            .next()
-            .unwrap_or_default()
-            .parse()?;
+        let name: RelativePath = artifact.path.rsplit('/').next().unwrap_or_default().parse()?;
         let source = folder.root.join(&artifact.path);
         let dist_tag = &repository.catalog.distro.dist_tag;
         if let Some(withdrawal) = self
@@ -174,10 +150,8 @@ impl<'a> Request<'a> {
             .iter()
             .find(|it| it.matches(&artifact.package, &artifact.version, dist_tag))
         {
-            let message = format!(
-                "{} would publish what --remove {withdrawal} withdraws",
-                source.display()
-            );
+            let message =
+                format!("{} would publish what --remove {withdrawal} withdraws", source.display());
             return Err(Error::input(message).help("withdraw it in a run of its own"));
         }
         match repository.catalog.packages.get(&name) {

@@ -43,19 +43,12 @@ impl<'a> Repository<'a> {
         signing: Signing<'a>,
         distro: &Distro,
     ) -> Result<Self> {
-        let repository = Self::new(
-            out,
-            place,
-            signing,
-            Catalog::new(distro.clone(), signing.signer),
-        );
+        let repository =
+            Self::new(out, place, signing, Catalog::new(distro.clone(), signing.signer));
         if repository.path(catalog::FILE).exists() {
             return Self::open(out, place, signing);
         }
-        if index::usual_files(place.format)
-            .iter()
-            .any(|name| repository.path(name).exists())
-        {
+        if index::usual_files(place.format).iter().any(|name| repository.path(name).exists()) {
             let message = format!(
                 "{} holds a repository with no {}, and all that it lists would be lost",
                 repository.path("").display(),
@@ -96,9 +89,7 @@ impl<'a> Repository<'a> {
     ) -> Result<()> {
         let source = folder.root.join(&artifact.path);
         let file = self.stage_package(&Listed::in_manifest(source.clone(), &artifact.sha256))?;
-        let index = self
-            .describe(name, &file)
-            .map_err(|error| error.context(source.display()))?;
+        let index = self.describe(name, &file).map_err(|error| error.context(source.display()))?;
         let signature = folder.manifest_signature.as_deref();
         self.put_manifest(&folder.manifest_sha256, &folder.manifest_bytes, signature)?;
         let published = Published {
@@ -138,12 +129,7 @@ impl<'a> Repository<'a> {
                 let index = self.describe(&name, &file)?;
                 self.put_package(
                     &name,
-                    Published {
-                        size: file.size,
-                        sha256: file.sha256,
-                        index,
-                        ..old
-                    },
+                    Published { size: file.size, sha256: file.sha256, index, ..old },
                     file.staged,
                 );
                 changed.push(name);
@@ -187,15 +173,11 @@ impl<'a> Repository<'a> {
         if self.new_files.contains_key(&name) {
             return Ok(());
         }
-        let renewed = self
-            .signer
-            .map(|signer| signer.renewed(signature, bytes, sign::now()))
-            .transpose()?;
+        let renewed =
+            self.signer.map(|signer| signer.renewed(signature, bytes, sign::now())).transpose()?;
         if let Some(signature) = renewed.as_deref().or(signature) {
-            self.new_files.insert(
-                format!("{name}{SIGNATURE_SUFFIX}"),
-                self.out.stage_bytes(signature)?,
-            );
+            self.new_files
+                .insert(format!("{name}{SIGNATURE_SUFFIX}"), self.out.stage_bytes(signature)?);
         }
         self.new_files.insert(name, self.out.stage_bytes(bytes)?);
         Ok(())

@@ -32,11 +32,7 @@ impl BaseUrl {
         let is_scheme = |c: char| c.is_ascii_alphanumeric() || c == '+';
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-~+:%@=[]".contains(c);
         let (scheme, rest) = (scheme.to_lowercase(), rest.trim_end_matches('/'));
-        if rest
-            .split('/')
-            .next()
-            .is_some_and(|host| host.contains('@'))
-        {
+        if rest.split('/').next().is_some_and(|host| host.contains('@')) {
             refuse("must not hold a user or password; give those to each node's package manager")
         } else if scheme.is_empty()
             || rest.is_empty()
@@ -57,11 +53,7 @@ impl BaseUrl {
         let (file, text, key_file) = match distro.package_manager {
             PackageManager::Apt => {
                 let key_file = is_signed.then_some(KEYRING);
-                (
-                    "/etc/apt/sources.list.d/kubernetes.sources",
-                    sources(&url, key_file),
-                    key_file,
-                )
+                ("/etc/apt/sources.list.d/kubernetes.sources", sources(&url, key_file), key_file)
             }
             PackageManager::Zypper => {
                 // Left to itself, zypper checks no package that a signed index lists, and never refreshes.
@@ -72,33 +64,22 @@ impl BaseUrl {
                     None,
                 )
             }
-            PackageManager::Dnf | PackageManager::Yum | PackageManager::Tdnf => (
-                "/etc/yum.repos.d/kubernetes.repo",
-                repo_file(&url, key_url.as_deref()),
-                None,
-            ),
+            PackageManager::Dnf | PackageManager::Yum | PackageManager::Tdnf => {
+                ("/etc/yum.repos.d/kubernetes.repo", repo_file(&url, key_url.as_deref()), None)
+            }
         };
-        Subscription {
-            file,
-            text,
-            key_url,
-            key_file,
-        }
+        Subscription { file, text, key_url, key_file }
     }
 }
 
 fn sources(url: &str, key_file: Option<&str>) -> String {
-    let trust = key_file.map_or("Trusted: yes".to_owned(), |file| {
-        format!("Signed-By: {file}")
-    });
+    let trust = key_file.map_or("Trusted: yes".to_owned(), |file| format!("Signed-By: {file}"));
     format!("Types: deb\nURIs: {url}\nSuites: /\n{trust}\n")
 }
 
 fn repo_file(url: &str, key_url: Option<&str>) -> String {
     let check = u8::from(key_url.is_some());
-    let key = key_url
-        .map(|url| format!("gpgkey={url}\n"))
-        .unwrap_or_default();
+    let key = key_url.map(|url| format!("gpgkey={url}\n")).unwrap_or_default();
     format!(
         "[kubernetes]\nname=Kubernetes\nbaseurl={url}\nenabled=1\ngpgcheck={check}\nrepo_gpgcheck={check}\n{key}"
     )
@@ -110,9 +91,7 @@ mod tests {
 
     #[test]
     fn a_url_is_tidied_and_cannot_add_a_line_or_leak_a_password() {
-        let url = BaseUrl::new(" HTTPS://example.org:8443/k8s// ")
-            .ok()
-            .unwrap();
+        let url = BaseUrl::new(" HTTPS://example.org:8443/k8s// ").ok().unwrap();
         assert_eq!(url.0, "https://example.org:8443/k8s");
         assert!(BaseUrl::new("file:///srv/repo").is_ok());
         for bad in [

@@ -39,11 +39,7 @@ impl Swap {
             Err(error) if is_unsupported(&error) => None,
             Err(error) => return Err(error.into()),
         };
-        Ok(Self {
-            folder,
-            next,
-            changes,
-        })
+        Ok(Self { folder, next, changes })
     }
 
     /// Where the file system cannot exchange folders, as on NFS, this falls back on the journal.
@@ -92,8 +88,5 @@ fn link_tree(from: &Path, to: &Path, left_out: &BTreeSet<PathBuf>) -> io::Result
 
 /// Linux also denies a link to another user's file.
 fn is_unsupported(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        ErrorKind::Unsupported | ErrorKind::PermissionDenied
-    )
+    matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::PermissionDenied)
 }

@@ -29,10 +29,8 @@ impl Signing<'_> {
         match (last, self.signer.map(Signer::key)) {
             (None, None) => Ok(()),
             (Some(last), None) => {
-                let state = format!(
-                    "signed with {}, and its nodes would refuse it unsigned",
-                    last.name()
-                );
+                let state =
+                    format!("signed with {}, and its nodes would refuse it unsigned", last.name());
                 refuse(state, "give that key")
             }
             _ if self.resign => Ok(()),
@@ -58,10 +56,7 @@ impl Signing<'_> {
 
     /// The key that signed the catalog, if one did. The published key counts only where ours did not.
     fn last_key(self, folder: &Path, format: Format, catalog: &[u8]) -> Result<Option<Key>> {
-        let (path, key_file) = (
-            folder.join(catalog::FILE),
-            folder.join(index::key_file(format)),
-        );
+        let (path, key_file) = (folder.join(catalog::FILE), folder.join(index::key_file(format)));
         let signature = sign::signature_beside(&path)?;
         if signature.is_none() && !key_file.exists() {
             return Ok(None);
@@ -70,19 +65,11 @@ impl Signing<'_> {
             Error::input(format!("{} does not match its signature", path.display()))
                 .help("someone changed the repository by hand; restore it from a copy")
         };
-        let signature = signature
-            .as_deref()
-            .and_then(sign::parse_signature)
-            .ok_or_else(edited)?;
+        let signature = signature.as_deref().and_then(sign::parse_signature).ok_or_else(edited)?;
         let certificate = match self.signer.map(Signer::certificate) {
             Some(ours) if ours.issuer(&signature).is_some() => ours,
             _ => &Certificate::read(&key_file)?,
         };
-        Ok(Some(
-            certificate
-                .verify(&signature, catalog)
-                .ok_or_else(edited)?
-                .clone(),
-        ))
+        Ok(Some(certificate.verify(&signature, catalog).ok_or_else(edited)?.clone()))
     }
 }

@@ -40,15 +40,10 @@ impl Withdrawal {
 
     /// A mistyped version must not pass for a withdrawn one.
     pub(super) fn check_published(&self, catalogs: &[Catalog]) -> Result<()> {
-        if catalogs
-            .iter()
-            .any(|catalog| self.files_in(catalog).next().is_some())
-        {
+        if catalogs.iter().any(|catalog| self.files_in(catalog).next().is_some()) {
             return Ok(());
         }
-        let published = catalogs
-            .iter()
-            .flat_map(|catalog| catalog.packages.values());
+        let published = catalogs.iter().flat_map(|catalog| catalog.packages.values());
         let versions: BTreeSet<&str> = published
             .filter(|it| it.package == self.package)
             .filter_map(|it| it.version.split('-').next())
@@ -71,19 +66,11 @@ impl FromStr for Withdrawal {
             return Err(Error::input("write it like kubelet=1.34.3"));
         };
         // Kubernetes' tags start with `v`, and apt's pins end with `-*`.
-        let version = version
-            .trim()
-            .trim_start_matches(['v', 'V'])
-            .trim_end_matches("-*");
+        let version = version.trim().trim_start_matches(['v', 'V']).trim_end_matches("-*");
         let packaged = version.parse().ok().map(|it: Version| {
-            it.to_string()
-                .replacen(&it.release().to_string(), &it.in_package(), 1)
+            it.to_string().replacen(&it.release().to_string(), &it.in_package(), 1)
         });
-        Ok(Self {
-            package: package.to_lowercase().parse()?,
-            version: version.to_owned(),
-            packaged,
-        })
+        Ok(Self { package: package.to_lowercase().parse()?, version: version.to_owned(), packaged })
     }
 }
 
@@ -104,17 +91,8 @@ mod tests {
 
     #[test]
     fn takes_a_version_a_revision_or_one_distros_build() {
-        for given in [
-            "1.34.3",
-            " v1.34.3 ",
-            "1.34.3-*",
-            "1.34.3-1",
-            "1.34.3-1.el9",
-        ] {
-            assert!(
-                withdraws(&format!("Kubelet ={given}"), "1.34.3-1.el9"),
-                "{given}"
-            );
+        for given in ["1.34.3", " v1.34.3 ", "1.34.3-*", "1.34.3-1", "1.34.3-1.el9"] {
+            assert!(withdraws(&format!("Kubelet ={given}"), "1.34.3-1.el9"), "{given}");
         }
         assert!(withdraws("kubelet=1.34.3-1~bpo", "1.34.3-1~bpo.el9"));
         assert!(withdraws("kubelet=1.34.3-rc1", "1.34.3-rc1.el9"));
@@ -124,12 +102,7 @@ mod tests {
 
     #[test]
     fn never_takes_a_mere_prefix() {
-        for version in [
-            "1.34.30-1.el9",
-            "1.34.3-10.el9",
-            "1.34.3-1.2.el9",
-            "1.34.3~rc.0-1.el9",
-        ] {
+        for version in ["1.34.30-1.el9", "1.34.3-10.el9", "1.34.3-1.2.el9", "1.34.3~rc.0-1.el9"] {
             assert!(!withdraws("kubelet=1.34.3-1", version), "{version}");
         }
         assert!(!withdraws("kubelet=1.34.3", "1.34.30-1.el9"));

@@ -13,10 +13,7 @@ pub struct Element {
 pub struct Xml(String);
 
 pub fn element(name: impl Display) -> Element {
-    Element {
-        name: name.to_string(),
-        attributes: String::new(),
-    }
+    Element { name: name.to_string(), attributes: String::new() }
 }
 
 impl Element {

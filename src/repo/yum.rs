@@ -39,10 +39,7 @@ pub fn describe(
         secondary(rpm, file, changes.collect())?,
     ];
     let names = INDEXES.map(|[name, ..]| name.to_owned());
-    Ok(names
-        .into_iter()
-        .zip(parts.map(|part| part.to_string()))
-        .collect())
+    Ok(names.into_iter().zip(parts.map(|part| part.to_string())).collect())
 }
 
 fn primary(
@@ -52,25 +49,17 @@ fn primary(
     files: &[FileEntry],
 ) -> Result<Xml, rpm::Error> {
     let built = rpm.get_build_time()?;
-    let unpacked = rpm
-        .signature
-        .get_entry_data_as_u32(IndexSignatureTag::RPMSIGTAG_PAYLOADSIZE);
+    let unpacked = rpm.signature.get_entry_data_as_u32(IndexSignatureTag::RPMSIGTAG_PAYLOADSIZE);
     Ok(element("package").with("type", "rpm").children([
         element("name").text(rpm.get_name()?),
         element("arch").text(rpm.get_arch()?),
         versioned(element("version"), &rpm.get_evr()?).empty(),
-        element("checksum")
-            .with("type", "sha256")
-            .with("pkgid", "YES")
-            .text(&file.sha256),
+        element("checksum").with("type", "sha256").with("pkgid", "YES").text(&file.sha256),
         optional("summary", rpm.get_summary()),
         optional("description", rpm.get_description()),
         optional("packager", rpm.get_packager()),
         optional("url", rpm.get_url()),
-        element("time")
-            .with("file", built)
-            .with("build", built)
-            .empty(),
+        element("time").with("file", built).with("build", built).empty(),
         element("size")
             .with("package", file.size)
             .with("installed", rpm.get_installed_size()?)
@@ -111,10 +100,7 @@ fn secondary(rpm: &PackageMetadata, file: &Checked, content: Xml) -> Result<Xml,
         .with("pkgid", &file.sha256)
         .with("name", rpm.get_name()?)
         .with("arch", rpm.get_arch()?);
-    Ok(package.children([
-        versioned(element("version"), &rpm.get_evr()?).empty(),
-        content,
-    ]))
+    Ok(package.children([versioned(element("version"), &rpm.get_evr()?).empty(), content]))
 }
 
 fn optional(name: &str, text: Result<&str, rpm::Error>) -> Xml {
@@ -131,9 +117,7 @@ fn file_element(file: &FileEntry) -> Xml {
 
 fn versioned(element: Element, evr: &Evr) -> Element {
     let epoch = Some(evr.epoch()).filter(|epoch| !epoch.is_empty());
-    let element = element
-        .with("epoch", epoch.unwrap_or("0"))
-        .with("ver", evr.version());
+    let element = element.with("epoch", epoch.unwrap_or("0")).with("ver", evr.version());
     match evr.release() {
         "" => element,
         release => element.with("rel", release),
@@ -149,13 +133,7 @@ fn relations(name: &str, mut relations: Vec<Dependency>) -> Xml {
     element(name).children(relations.iter().map(relation))
 }
 
-fn relation(
-    Dependency {
-        name,
-        flags,
-        version,
-    }: &Dependency,
-) -> Xml {
+fn relation(Dependency { name, flags, version }: &Dependency) -> Xml {
     let comparisons = [
         (Flags::LE, "LE"),
         (Flags::GE, "GE"),
@@ -181,33 +159,23 @@ pub fn indexes(catalog: &Catalog, signer: Option<&Signer>) -> Result<Indexes> {
         let plain = root.document(catalog.parts_of(name));
         let packed = gzip(&plain)?;
         let location = format!("repodata/{}-{name}.xml.gz", sha256(&packed));
-        records.push(
-            element("data").with("type", name).children([
-                element("checksum")
-                    .with("type", "sha256")
-                    .text(sha256(&packed)),
-                element("open-checksum")
-                    .with("type", "sha256")
-                    .text(sha256(&plain)),
-                element("location").with("href", &location).empty(),
-                element("timestamp").text(catalog.date),
-                element("size").text(packed.len()),
-                element("open-size").text(plain.len()),
-            ]),
-        );
+        records.push(element("data").with("type", name).children([
+            element("checksum").with("type", "sha256").text(sha256(&packed)),
+            element("open-checksum").with("type", "sha256").text(sha256(&plain)),
+            element("location").with("href", &location).empty(),
+            element("timestamp").text(catalog.date),
+            element("size").text(packed.len()),
+            element("open-size").text(plain.len()),
+        ]));
         indexes.by_digest.push((location, packed));
     }
     let records = records.into_iter().collect::<Xml>().to_string();
     let repomd = root_element("repomd", "repo").document([records.as_str()]);
     if let Some(signer) = signer {
         let signature = signer.detached(&repomd, catalog.date)?;
-        indexes
-            .by_name
-            .push(("repodata/repomd.xml.asc".to_owned(), signature));
+        indexes.by_name.push(("repodata/repomd.xml.asc".to_owned(), signature));
     }
-    indexes
-        .by_name
-        .push(("repodata/repomd.xml".to_owned(), repomd));
+    indexes.by_name.push(("repodata/repomd.xml".to_owned(), repomd));
     Ok(indexes)
 }
 

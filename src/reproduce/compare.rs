@@ -50,26 +50,18 @@ impl Comparison<'_> {
     pub fn judge(&self, path: &RelativePath, expected: &str, has_inputs: bool) -> Result<Verdict> {
         let rebuilt = self.rebuilt.join(path);
         let rebuilt_sha256 = rebuilt.exists().then(|| sha256(&rebuilt)).transpose()?;
-        let copies = self
-            .published
-            .iter()
-            .filter(|copy| copy.file_name() == rebuilt.file_name());
-        let copies = copies
-            .map(|copy| Ok((copy, unsigned_sha256(copy)?)))
-            .collect::<Result<Vec<_>>>()?;
-        let odd_copy = copies
-            .iter()
-            .find(|(_, sha256)| Some(sha256) != rebuilt_sha256.as_ref());
+        let copies = self.published.iter().filter(|copy| copy.file_name() == rebuilt.file_name());
+        let copies =
+            copies.map(|copy| Ok((copy, unsigned_sha256(copy)?))).collect::<Result<Vec<_>>>()?;
+        let odd_copy = copies.iter().find(|(_, sha256)| Some(sha256) != rebuilt_sha256.as_ref());
         let status = match odd_copy {
             _ if !has_inputs => Status::InputDiffers,
             _ if rebuilt_sha256.as_deref() != Some(expected) => Status::Differs,
             Some(_) => Status::PublishedDiffers,
             None => Status::Identical,
         };
-        let original = odd_copy.map_or_else(
-            || self.beside_manifest.join(path),
-            |(copy, _)| copy.to_path_buf(),
-        );
+        let original = odd_copy
+            .map_or_else(|| self.beside_manifest.join(path), |(copy, _)| copy.to_path_buf());
         let wants_diff = status != Status::Identical && rebuilt_sha256.is_some();
         let copies = copies.into_iter().map(|(copy, unsigned_sha256)| Copy {
             path: copy.display().to_string(),
@@ -87,16 +79,12 @@ impl Comparison<'_> {
 }
 
 fn explain(original: &Path, rebuilt: &Path) -> Option<diff::Report> {
-    let is_package = original
-        .extension()
-        .is_some_and(|it| it == "deb" || it == "rpm");
+    let is_package = original.extension().is_some_and(|it| it == "deb" || it == "rpm");
     if !is_package || !original.exists() {
         return None;
     }
     // A damaged original is one more difference, and no reason to stop.
-    diff::files(original, rebuilt)
-        .inspect_err(|error| ui::warn(error))
-        .ok()
+    diff::files(original, rebuilt).inspect_err(|error| ui::warn(error)).ok()
 }
 
 fn sha256(path: &Path) -> Result<String> {
@@ -105,10 +93,7 @@ fn sha256(path: &Path) -> Result<String> {
 
 /// Anything but a readable rpm has no signature to take out.
 fn unsigned_sha256(path: &Path) -> Result<String> {
-    let rpm = path
-        .extension()
-        .filter(|it| *it == "rpm")
-        .and_then(|_| Rpm::open(path).ok());
+    let rpm = path.extension().filter(|it| *it == "rpm").and_then(|_| Rpm::open(path).ok());
     match rpm {
         Some(rpm) => Ok(rpm.write_unsigned(io::sink())?.0),
         None => sha256(path),

@@ -41,13 +41,7 @@ impl<'a> Finder<'a> {
         mirrors: &'a BTreeMap<Release, String>,
         scratch: &'a Path,
     ) -> Self {
-        Self {
-            binaries,
-            mirrors,
-            scratch,
-            digests: BTreeMap::new(),
-            wrong: Vec::new(),
-        }
+        Self { binaries, mirrors, scratch, digests: BTreeMap::new(), wrong: Vec::new() }
     }
 
     /// A source for each record, except those with a binary in `wrong`.
@@ -62,11 +56,8 @@ impl<'a> Finder<'a> {
         }
         let mut sources = Vec::new();
         for record in records {
-            let mut candidates: Vec<_> = inputs
-                .candidates()
-                .filter(|it| could_be_in(it, record))
-                .cloned()
-                .collect();
+            let mut candidates: Vec<_> =
+                inputs.candidates().filter(|it| could_be_in(it, record)).cloned().collect();
             if record.downloaded && candidates.is_empty() {
                 candidates = self.download(settings, record)?;
             }
@@ -129,9 +120,7 @@ impl<'a> Finder<'a> {
 
     /// From the cache if it is there, so that a second run needs no network.
     fn download(&self, settings: &Settings, record: &InputRecord) -> Result<Vec<Candidate>> {
-        let release = settings
-            .recipe(&record.package)
-            .and_then(|recipe| recipe.version_from);
+        let release = settings.recipe(&record.package).and_then(|recipe| recipe.version_from);
         let gather = |offline| {
             let version = VersionRequest::Exact(record.version.release());
             let wanted = Wanted {
@@ -139,10 +128,7 @@ impl<'a> Finder<'a> {
                 download: vec![record.package.clone()],
                 packages: vec![record.package.clone()],
                 arches: vec![record.arch],
-                versions: release
-                    .map(|release| (release, version))
-                    .into_iter()
-                    .collect(),
+                versions: release.map(|release| (release, version)).into_iter().collect(),
                 mirrors: self.mirrors.clone(),
                 // The manifest is what pins these.
                 lock_file: self.scratch.join("no lock file"),
@@ -166,10 +152,7 @@ impl<'a> Finder<'a> {
 /// One that is too damaged to tell its architecture could be anyone's.
 fn could_be_in(candidate: &Candidate, record: &InputRecord) -> bool {
     let has_name = record.files.iter().any(|file| file.name == candidate.name);
-    has_name
-        && candidate
-            .open()
-            .map_or(true, |blob| blob.facts.arch == record.arch)
+    has_name && candidate.open().map_or(true, |blob| blob.facts.arch == record.arch)
 }
 
 fn missing(record: &InputRecord, file: &InputFile) -> Error {

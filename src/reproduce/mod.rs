@@ -42,27 +42,18 @@ pub struct Report {
 
 pub fn reproduce(request: &Request) -> Result<Report> {
     let path = request.manifest;
-    let path = if path.is_dir() {
-        &path.join(MANIFEST)
-    } else {
-        path
-    };
+    let path = if path.is_dir() { &path.join(MANIFEST) } else { path };
     let manifest = Manifest::read(path)?;
     if manifest.artifacts().next().is_none() {
         return Err(Error::input(format!("{} lists no package", path.display())));
     }
     let built_with = versions_behind(&manifest);
-    let published = request
-        .against
-        .map(|folder| published_in(folder, &manifest))
-        .transpose()?;
+    let published = request.against.map(|folder| published_in(folder, &manifest)).transpose()?;
     let scratch = tempfile::Builder::new().prefix("kubesmith-").tempdir()?;
     let mut finder = Finder::new(request.binaries, request.mirrors, scratch.path());
     // All of them first, so that a missing input does not wait for a long rebuild.
-    let sources = manifest
-        .builds
-        .iter()
-        .map(|build| finder.sources(&build.settings, &used_inputs(build)));
+    let sources =
+        manifest.builds.iter().map(|build| finder.sources(&build.settings, &used_inputs(build)));
     let sources = sources.collect::<Result<Vec<_>>>()?;
 
     let mut files = Vec::new();
@@ -76,21 +67,13 @@ pub fn reproduce(request: &Request) -> Result<Report> {
         files.extend(rebuild(build, sources, &comparison)?);
     }
     let reproduced = files.iter().all(|file| file.status == Status::Identical);
-    Ok(Report {
-        reproduced,
-        built_with,
-        inputs: finder.wrong,
-        files,
-    })
+    Ok(Report { reproduced, built_with, inputs: finder.wrong, files })
 }
 
 fn versions_behind(manifest: &Manifest) -> BTreeSet<String> {
     const THIS: &str = env!("CARGO_PKG_VERSION");
-    let versions: BTreeSet<_> = manifest
-        .builds
-        .iter()
-        .map(|build| build.kubesmith.clone())
-        .collect();
+    let versions: BTreeSet<_> =
+        manifest.builds.iter().map(|build| build.kubesmith.clone()).collect();
     for version in versions.iter().filter(|&version| version != THIS) {
         ui::warn(format_args!(
             "the manifest came from kubesmith {version}, and this is {THIS}; only the same version promises the same bytes"
@@ -101,10 +84,8 @@ fn versions_behind(manifest: &Manifest) -> BTreeSet<String> {
 
 /// A folder with none of the manifest's packages would pass, having been compared with nothing.
 fn published_in(folder: &Path, manifest: &Manifest) -> Result<Vec<PathBuf>> {
-    let names: BTreeSet<_> = manifest
-        .artifacts()
-        .map(|(_, it)| Path::new(&*it.path).file_name())
-        .collect();
+    let names: BTreeSet<_> =
+        manifest.artifacts().map(|(_, it)| Path::new(&*it.path).file_name()).collect();
     let mut published = reader::find(&[folder])?;
     published.retain(|path| names.contains(&path.file_name()));
     if published.is_empty() {
@@ -114,11 +95,7 @@ fn published_in(folder: &Path, manifest: &Manifest) -> Result<Vec<PathBuf>> {
         )));
     }
     let sboms = manifest.builds.iter().flat_map(|build| &build.sboms);
-    published.extend(
-        sboms
-            .map(|it| folder.join(&it.path))
-            .filter(|path| path.exists()),
-    );
+    published.extend(sboms.map(|it| folder.join(&it.path)).filter(|path| path.exists()));
     Ok(published)
 }
 
@@ -167,10 +144,8 @@ fn rebuild(build: &Build, sources: Vec<Source>, comparison: &Comparison) -> Resu
         build::write(&plan, &OutputDir::open(comparison.rebuilt)?, None)?;
     }
     let judge = |file: Expected| {
-        let has_inputs = plan
-            .sources
-            .iter()
-            .any(|source| file.comes_from(build, &source.package, source.arch));
+        let has_inputs =
+            plan.sources.iter().any(|source| file.comes_from(build, &source.package, source.arch));
         comparison.judge(file.path, file.sha256, has_inputs)
     };
     Expected::all_in(build).map(judge).collect()

@@ -14,23 +14,12 @@ type Dependency = (String, DependencyFlags, String);
 pub fn dependencies(package: &Package, store: &Store) -> Tags {
     let declared = |kind| package.relations(kind).map(dependency).collect::<Vec<_>>();
     let interpreters = package.scripts.keys().map(|&hook| {
-        (
-            SHELL.to_owned(),
-            DependencyFlags::INTERP | script_tags(hook).2,
-            String::new(),
-        )
+        (SHELL.to_owned(), DependencyFlags::INTERP | script_tags(hook).2, String::new())
     });
-    let requires = [
-        declared(RelationKind::Depends),
-        interpreters.collect(),
-        rpm_features(package, store),
-    ]
-    .concat();
-    let itself = (
-        package.name.clone(),
-        DependencyFlags::EQUAL,
-        package.version.to_string(),
-    );
+    let requires =
+        [declared(RelationKind::Depends), interpreters.collect(), rpm_features(package, store)]
+            .concat();
+    let itself = (package.name.clone(), DependencyFlags::EQUAL, package.version.to_string());
     let provides = [declared(RelationKind::Provides), vec![itself]].concat();
     // When one transaction installs both, as in an image build, systemctl must be there before the preset is applied.
     let after = package
@@ -39,18 +28,8 @@ pub fn dependencies(package: &Package, store: &Store) -> Tags {
         .then(|| ("systemd".to_owned(), DependencyFlags::ANY, String::new()));
 
     let lists = [
-        (
-            requires,
-            RPMTAG_REQUIRENAME,
-            RPMTAG_REQUIREFLAGS,
-            RPMTAG_REQUIREVERSION,
-        ),
-        (
-            provides,
-            RPMTAG_PROVIDENAME,
-            RPMTAG_PROVIDEFLAGS,
-            RPMTAG_PROVIDEVERSION,
-        ),
+        (requires, RPMTAG_REQUIRENAME, RPMTAG_REQUIREFLAGS, RPMTAG_REQUIREVERSION),
+        (provides, RPMTAG_PROVIDENAME, RPMTAG_PROVIDEFLAGS, RPMTAG_PROVIDEVERSION),
         (
             declared(RelationKind::Recommends),
             RPMTAG_RECOMMENDNAME,
@@ -69,26 +48,15 @@ pub fn dependencies(package: &Package, store: &Store) -> Tags {
             RPMTAG_OBSOLETEFLAGS,
             RPMTAG_OBSOLETEVERSION,
         ),
-        (
-            Vec::from_iter(after),
-            RPMTAG_ORDERNAME,
-            RPMTAG_ORDERFLAGS,
-            RPMTAG_ORDERVERSION,
-        ),
+        (Vec::from_iter(after), RPMTAG_ORDERNAME, RPMTAG_ORDERFLAGS, RPMTAG_ORDERVERSION),
     ];
     let tags = |(mut list, names, flags, versions): (Vec<Dependency>, _, _, _)| {
         // rpm looks names up by binary search.
         list.sort_by(|a, b| a.0.cmp(&b.0));
         [
-            (
-                names,
-                StringArray(list.iter().map(|it| it.0.clone()).collect()),
-            ),
+            (names, StringArray(list.iter().map(|it| it.0.clone()).collect())),
             (flags, Int32(list.iter().map(|it| it.1.bits()).collect())),
-            (
-                versions,
-                StringArray(list.into_iter().map(|it| it.2).collect()),
-            ),
+            (versions, StringArray(list.into_iter().map(|it| it.2).collect())),
         ]
     };
     lists.into_iter().flat_map(tags).collect()
@@ -106,21 +74,16 @@ pub fn comparison_flags(comparison: Comparison) -> DependencyFlags {
 
 fn dependency(relation: &Relation) -> Dependency {
     match &relation.bound {
-        Some((comparison, version)) => (
-            relation.name.clone(),
-            comparison_flags(*comparison),
-            version.clone(),
-        ),
+        Some((comparison, version)) => {
+            (relation.name.clone(), comparison_flags(*comparison), version.clone())
+        }
         None => (relation.name.clone(), DependencyFlags::ANY, String::new()),
     }
 }
 
 /// An rpm too old for one of these then says so, instead of misreading the package.
 fn rpm_features(package: &Package, store: &Store) -> Vec<Dependency> {
-    let bounds = package
-        .relations
-        .iter()
-        .filter_map(|relation| relation.bound.as_ref());
+    let bounds = package.relations.iter().filter_map(|relation| relation.bound.as_ref());
     let has_tilde = package.version.to_string().contains('~')
         || bounds.into_iter().any(|(_, it)| it.contains('~'));
     let compressor = store.compression.compressor;
@@ -134,6 +97,5 @@ fn rpm_features(package: &Package, store: &Store) -> Vec<Dependency> {
     ];
     let flags = DependencyFlags::RPMLIB | DependencyFlags::LE;
     let used = features.into_iter().filter(|(is_used, ..)| *is_used);
-    used.map(|(_, name, version)| (format!("rpmlib({name})"), flags, version.to_owned()))
-        .collect()
+    used.map(|(_, name, version)| (format!("rpmlib({name})"), flags, version.to_owned())).collect()
 }

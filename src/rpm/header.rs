@@ -22,14 +22,8 @@ pub fn header(
     let sha256 = || Int32(vec![DigestAlgorithm::Sha2_256 as u32]);
     let payload = vec![
         (RPMTAG_PAYLOADFORMAT, text("cpio")),
-        (
-            RPMTAG_PAYLOADCOMPRESSOR,
-            text(store.compression.compressor.name()),
-        ),
-        (
-            RPMTAG_PAYLOADFLAGS,
-            StringTag(store.compression.level.to_string()),
-        ),
+        (RPMTAG_PAYLOADCOMPRESSOR, text(store.compression.compressor.name())),
+        (RPMTAG_PAYLOADFLAGS, StringTag(store.compression.level.to_string())),
         (RPMTAG_PAYLOADSHA256, StringArray(vec![payload_sha256])),
         (RPMTAG_PAYLOADSHA256ALGO, sha256()),
         (RPMTAG_FILEDIGESTALGO, sha256()),
@@ -42,10 +36,7 @@ pub fn header(
         dependencies(package, store),
         files(package, store)?,
     ];
-    let tags = groups
-        .into_iter()
-        .flatten()
-        .filter(|(_, data)| !is_empty(data));
+    let tags = groups.into_iter().flatten().filter(|(_, data)| !is_empty(data));
     Ok(Header::from_entries(
         tags.map(|(tag, data)| HeaderEntry::new(tag as u32, data)),
         RPMTAG_HEADERIMMUTABLE,
@@ -64,17 +55,8 @@ fn is_empty(data: &IndexData) -> bool {
 }
 
 fn identity(package: &Package) -> Tags {
-    let Package {
-        name,
-        version,
-        about,
-        ..
-    } = package;
-    let changes: Vec<String> = about
-        .changelog
-        .lines()
-        .map(|line| format!("- {line}"))
-        .collect();
+    let Package { name, version, about, .. } = package;
+    let changes: Vec<String> = about.changelog.lines().map(|line| format!("- {line}")).collect();
     vec![
         (RPMTAG_HEADERI18NTABLE, StringArray(vec!["C".to_owned()])),
         (RPMTAG_ENCODING, text("utf-8")),
@@ -84,14 +66,8 @@ fn identity(package: &Package) -> Tags {
         (RPMTAG_OS, text("linux")),
         (RPMTAG_ARCH, text(&package.arch)),
         (RPMTAG_SUMMARY, I18NString(vec![about.summary.clone()])),
-        (
-            RPMTAG_DESCRIPTION,
-            I18NString(vec![about.description.clone()]),
-        ),
-        (
-            RPMTAG_GROUP,
-            I18NString(vec!["System/Management".to_owned()]),
-        ),
+        (RPMTAG_DESCRIPTION, I18NString(vec![about.description.clone()])),
+        (RPMTAG_GROUP, I18NString(vec!["System/Management".to_owned()])),
         (RPMTAG_LICENSE, text(&about.license)),
         (RPMTAG_URL, text(&about.homepage)),
         (RPMTAG_VENDOR, text(&about.vendor)),
@@ -99,15 +75,9 @@ fn identity(package: &Package) -> Tags {
         (RPMTAG_BUILDTIME, Int32(vec![package.timestamp])),
         (RPMTAG_BUILDHOST, text("kubesmith.invalid")),
         // Without it, repository tools take the package for a source package.
-        (
-            RPMTAG_SOURCERPM,
-            StringTag(format!("{name}-{version}.src.rpm")),
-        ),
+        (RPMTAG_SOURCERPM, StringTag(format!("{name}-{version}.src.rpm"))),
         (RPMTAG_CHANGELOGTIME, Int32(vec![package.timestamp])),
-        (
-            RPMTAG_CHANGELOGNAME,
-            StringArray(vec![format!("{} - {version}", about.maintainer)]),
-        ),
+        (RPMTAG_CHANGELOGNAME, StringArray(vec![format!("{} - {version}", about.maintainer)])),
         (RPMTAG_CHANGELOGTEXT, StringArray(vec![changes.join("\n")])),
     ]
 }
@@ -116,31 +86,13 @@ fn identity(package: &Package) -> Tags {
 pub fn script_tags(hook: Hook) -> (IndexTag, IndexTag, DependencyFlags) {
     match hook {
         Hook::PreInstall => (RPMTAG_PREIN, RPMTAG_PREINPROG, DependencyFlags::SCRIPT_PRE),
-        Hook::PostInstall => (
-            RPMTAG_POSTIN,
-            RPMTAG_POSTINPROG,
-            DependencyFlags::SCRIPT_POST,
-        ),
-        Hook::PreRemove => (
-            RPMTAG_PREUN,
-            RPMTAG_PREUNPROG,
-            DependencyFlags::SCRIPT_PREUN,
-        ),
-        Hook::PostRemove => (
-            RPMTAG_POSTUN,
-            RPMTAG_POSTUNPROG,
-            DependencyFlags::SCRIPT_POSTUN,
-        ),
-        Hook::PreTransaction => (
-            RPMTAG_PRETRANS,
-            RPMTAG_PRETRANSPROG,
-            DependencyFlags::PRETRANS,
-        ),
-        Hook::PostTransaction => (
-            RPMTAG_POSTTRANS,
-            RPMTAG_POSTTRANSPROG,
-            DependencyFlags::POSTTRANS,
-        ),
+        Hook::PostInstall => (RPMTAG_POSTIN, RPMTAG_POSTINPROG, DependencyFlags::SCRIPT_POST),
+        Hook::PreRemove => (RPMTAG_PREUN, RPMTAG_PREUNPROG, DependencyFlags::SCRIPT_PREUN),
+        Hook::PostRemove => (RPMTAG_POSTUN, RPMTAG_POSTUNPROG, DependencyFlags::SCRIPT_POSTUN),
+        Hook::PreTransaction => (RPMTAG_PRETRANS, RPMTAG_PRETRANSPROG, DependencyFlags::PRETRANS),
+        Hook::PostTransaction => {
+            (RPMTAG_POSTTRANS, RPMTAG_POSTTRANSPROG, DependencyFlags::POSTTRANS)
+        }
     }
 }
 
@@ -155,19 +107,14 @@ fn scripts(package: &Package) -> Tags {
 fn files(package: &Package, store: &Store) -> io::Result<Tags> {
     let entries = || package.entries.iter();
     let count = package.entries.len();
-    let mut folders: Vec<String> = entries()
-        .map(|entry| entry.path.split().0.to_owned())
-        .collect();
+    let mut folders: Vec<String> = entries().map(|entry| entry.path.split().0.to_owned()).collect();
     folders.sort();
     folders.dedup();
     let folder_index = |entry: &Entry| {
         folders.partition_point(|folder| folder.as_str() < entry.path.split().0) as u32
     };
-    let digest = |entry: &Entry| {
-        entry
-            .content()
-            .map_or(Ok(String::new()), |content| store.sha256(content))
-    };
+    let digest =
+        |entry: &Entry| entry.content().map_or(Ok(String::new()), |content| store.sha256(content));
     let size = |entry: &Entry| narrow(entry.content().map_or(0, Content::size));
     let flags = |entry: &Entry| match entry.role {
         Role::Plain => FileFlags::empty(),
@@ -179,32 +126,13 @@ fn files(package: &Package, store: &Store) -> io::Result<Tags> {
     Ok(vec![
         (
             RPMTAG_BASENAMES,
-            StringArray(
-                entries()
-                    .map(|entry| entry.path.split().1.to_owned())
-                    .collect(),
-            ),
+            StringArray(entries().map(|entry| entry.path.split().1.to_owned()).collect()),
         ),
-        (
-            RPMTAG_DIRINDEXES,
-            Int32(entries().map(folder_index).collect()),
-        ),
-        (
-            RPMTAG_FILEDIGESTS,
-            StringArray(entries().map(digest).collect::<Result<_, _>>()?),
-        ),
-        (
-            RPMTAG_FILESIZES,
-            Int32(entries().map(size).collect::<Result<_, _>>()?),
-        ),
-        (
-            RPMTAG_FILEMODES,
-            Int16(entries().map(mode).collect::<Result<_, _>>()?),
-        ),
-        (
-            RPMTAG_FILEFLAGS,
-            Int32(entries().map(|entry| flags(entry).bits()).collect()),
-        ),
+        (RPMTAG_DIRINDEXES, Int32(entries().map(folder_index).collect())),
+        (RPMTAG_FILEDIGESTS, StringArray(entries().map(digest).collect::<Result<_, _>>()?)),
+        (RPMTAG_FILESIZES, Int32(entries().map(size).collect::<Result<_, _>>()?)),
+        (RPMTAG_FILEMODES, Int16(entries().map(mode).collect::<Result<_, _>>()?)),
+        (RPMTAG_FILEFLAGS, Int32(entries().map(|entry| flags(entry).bits()).collect())),
         (RPMTAG_FILEINODES, Int32((1..).take(count).collect())),
         (RPMTAG_FILEMTIMES, Int32(vec![package.timestamp; count])),
         (RPMTAG_FILEVERIFYFLAGS, Int32(vec![u32::MAX; count])),
@@ -228,8 +156,7 @@ pub fn mode(entry: &Entry) -> io::Result<u16> {
 }
 
 pub fn narrow(size: u64) -> io::Result<u32> {
-    size.try_into()
-        .map_err(|_| io::Error::other("an rpm holds at most 4 GiB"))
+    size.try_into().map_err(|_| io::Error::other("an rpm holds at most 4 GiB"))
 }
 
 fn text(value: &str) -> IndexData {

@@ -38,9 +38,7 @@ pub fn read(mut input: impl BufRead + Seek, length: u64, depth: Depth) -> Result
         let meter = Meter::new("its unpacked payload", limits::unpacked(length));
         let unpacked = stream::decompress(input, archive.compressor, Frames::All)?;
         let files = files::list(&header)?;
-        archive
-            .other_fields
-            .extend(files::capabilities(&header, &files));
+        archive.other_fields.extend(files::capabilities(&header, &files));
         archive.package.entries = payload::read(unpacked, &meter, files)?;
     }
     Ok(archive)
@@ -62,15 +60,9 @@ fn check_against_signature(header: &Header, signature: &Header, remaining: u64) 
 
 fn is_signed(signature: &Header) -> bool {
     use Signature::*;
-    [
-        RPMSIGTAG_RSA,
-        RPMSIGTAG_DSA,
-        RPMSIGTAG_PGP,
-        RPMSIGTAG_GPG,
-        RPMSIGTAG_OPENPGP,
-    ]
-    .into_iter()
-    .any(|tag| signature.has(tag))
+    [RPMSIGTAG_RSA, RPMSIGTAG_DSA, RPMSIGTAG_PGP, RPMSIGTAG_GPG, RPMSIGTAG_OPENPGP]
+        .into_iter()
+        .any(|tag| signature.has(tag))
 }
 
 /// Goes by the payload's first bytes, since a header with no compressor may mean gzip or none.

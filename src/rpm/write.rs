@@ -51,24 +51,15 @@ fn digests(
     let mut md5 = Md5::new_with_prefix(header);
     payload.write_to(&mut md5)?;
     let legacy = [
-        (
-            IndexSignatureTag::RPMSIGTAG_MD5 as u32,
-            IndexData::Bin(md5.finalize().to_vec()),
-        ),
+        (IndexSignatureTag::RPMSIGTAG_MD5 as u32, IndexData::Bin(md5.finalize().to_vec())),
         (
             IndexSignatureTag::RPMSIGTAG_PAYLOADSIZE as u32,
             IndexData::Int32(vec![header::narrow(archive_length)?]),
         ),
     ];
     let region = IndexSignatureTag::HEADER_SIGNATURES;
-    let entries = standard
-        .into_iter()
-        .filter(|(tag, _)| *tag != region as u32)
-        .chain(legacy);
-    Ok(Header::from_entries(
-        entries.map(|(tag, data)| HeaderEntry::new(tag, data)),
-        region,
-    ))
+    let entries = standard.into_iter().filter(|(tag, _)| *tag != region as u32).chain(legacy);
+    Ok(Header::from_entries(entries.map(|(tag, data)| HeaderEntry::new(tag, data)), region))
 }
 
 /// The "new ASCII" format, with members in the header's order.

@@ -32,10 +32,7 @@ impl Module {
     fn replaced_by(self, replacement: Self) -> Self {
         match replacement.version {
             Some(_) => replacement,
-            None => Self {
-                path: self.path,
-                ..replacement
-            },
+            None => Self { path: self.path, ..replacement },
         }
     }
 }
@@ -79,10 +76,7 @@ mod tests {
             let fields = [Some(module.path), module.version, module.sum];
             fields.into_iter().flatten().collect::<Vec<_>>().join(" ")
         };
-        modules(build_info, "1.34.3".parse().ok().as_ref())
-            .into_iter()
-            .map(spell)
-            .collect()
+        modules(build_info, "1.34.3".parse().ok().as_ref()).into_iter().map(spell).collect()
     }
 
     #[test]

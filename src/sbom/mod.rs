@@ -69,11 +69,7 @@ fn reference(component: &Value) -> String {
 fn subject(package: &Package) -> Value {
     let Package { name, about, .. } = package;
     let version = &package.version.upstream;
-    let arch = package
-        .arch
-        .parse()
-        .map(Arch::name)
-        .unwrap_or(&package.arch);
+    let arch = package.arch.parse().map(Arch::name).unwrap_or(&package.arch);
     let purl = format!("{}?arch={arch}", purl("generic", name, Some(version)));
     let mut component = json!({
         "type": "application",

@@ -94,9 +94,7 @@ impl Certificate {
     pub fn armoured(&self, keep: impl Fn(&Key) -> bool) -> Result<Vec<u8>> {
         let mut packets = self.packets.clone();
         let mut keys = self.keys[1..].iter();
-        packets
-            .public_subkeys
-            .retain(|_| keys.next().is_some_and(&keep));
+        packets.public_subkeys.retain(|_| keys.next().is_some_and(&keep));
         let armoured = packets.to_armored_bytes(Default::default());
         armoured.map_err(Error::machine)
     }
@@ -108,9 +106,7 @@ impl Key {
         let mut newest_first = bindings.to_vec();
         newest_first.sort_by_key(|binding| std::cmp::Reverse(time_of(binding)));
         // A signature with no key flags, such as one that only names a revoker, says nothing on use or expiry.
-        let ruling = newest_first
-            .iter()
-            .find(|binding| binding.key_flags() != Default::default());
+        let ruling = newest_first.iter().find(|binding| binding.key_flags() != Default::default());
         let lifetime = ruling
             .or(newest_first.first())
             .and_then(|binding| binding.key_expiration_time()?.as_secs());
@@ -130,9 +126,7 @@ impl Key {
 
     fn primary(key: &PublicKey, details: &SignedKeyDetails) -> Result<Self> {
         if details.users.is_empty() {
-            return Err(Error::input(
-                "it has no user id with a valid self-signature",
-            ));
+            return Err(Error::input("it has no user id with a valid self-signature"));
         }
         let certifications = details.users.iter().flat_map(|user| &user.signatures);
         let bindings: Vec<_> = certifications.chain(&details.direct_signatures).collect();
@@ -175,11 +169,8 @@ fn own_details(key: &PublicKey, mut details: SignedKeyDetails) -> SignedKeyDetai
     details.direct_signatures.retain(is_own);
     details.user_attributes.clear();
     let current = |SignedUser { id, signatures }| {
-        let own = Vec::into_iter(signatures).filter(|signature| {
-            signature
-                .verify_certification(key, Tag::UserId, &id)
-                .is_ok()
-        });
+        let own = Vec::into_iter(signatures)
+            .filter(|signature| signature.verify_certification(key, Tag::UserId, &id).is_ok());
         let newest = own.max_by_key(time_of)?;
         let is_revoked = newest.typ() == Some(SignatureType::CertRevocation);
         (!is_revoked).then(|| SignedUser::new(id, vec![newest]))

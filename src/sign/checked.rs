@@ -27,12 +27,7 @@ pub struct Checked {
 
 impl<'a> Listed<'a> {
     pub fn in_manifest(path: PathBuf, sha256: &'a str) -> Self {
-        Self {
-            path,
-            sha256,
-            list: "its manifest",
-            help: "restore it, or build it again",
-        }
+        Self { path, sha256, list: "its manifest", help: "restore it, or build it again" }
     }
 
     pub fn in_catalog(path: PathBuf, sha256: &'a str) -> Self {
@@ -53,12 +48,7 @@ impl<'a> Listed<'a> {
         if found == self.sha256 {
             return Ok(size);
         }
-        let Self {
-            path,
-            sha256,
-            list,
-            help,
-        } = self;
+        let Self { path, sha256, list, help } = self;
         let message = format!(
             "{} no longer matches {list}: its sha256 is {found}, not {sha256}",
             path.display()
@@ -69,11 +59,7 @@ impl<'a> Listed<'a> {
     pub fn stage(&self, out: &OutputDir) -> Result<Checked> {
         let (staged, size) = out.stage(|file| self.check(file))?;
         let sha256 = self.sha256.to_owned();
-        Ok(Checked {
-            staged,
-            sha256,
-            size,
-        })
+        Ok(Checked { staged, sha256, size })
     }
 
     /// An rpm that already has the signer's signatures keeps them, and so its digest.
@@ -86,10 +72,6 @@ impl<'a> Listed<'a> {
         }
         let (staged, (sha256, size)) = out.stage(|file| rpm.write_signed(signer, file))?;
         fs_err::remove_file(path)?;
-        Ok(Checked {
-            staged,
-            sha256,
-            size,
-        })
+        Ok(Checked { staged, sha256, size })
     }
 }

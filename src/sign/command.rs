@@ -15,9 +15,7 @@ pub fn sign(command: &str, data: impl Read + Send) -> Result<Signature> {
             .help("try `gpg --batch --local-user FINGERPRINT --detach-sign`")
     })?;
     match fault(&signature) {
-        Some(fault) => Err(Error::input(format!(
-            "--sign-command made a signature that {fault}"
-        ))),
+        Some(fault) => Err(Error::input(format!("--sign-command made a signature that {fault}"))),
         None => Ok(signature),
     }
 }
@@ -45,10 +43,7 @@ fn run(command: &str, mut data: impl Read + Send) -> Result<Vec<u8>> {
 }
 
 fn fault(signature: &Signature) -> Option<&'static str> {
-    let mut subpackets = signature
-        .config()
-        .into_iter()
-        .flat_map(|it| it.hashed_subpackets());
+    let mut subpackets = signature.config().into_iter().flat_map(|it| it.hashed_subpackets());
     if signature.version() != SignatureVersion::V4 {
         Some("is not version 4")
     } else if signature.typ() != Some(SignatureType::Binary) {

@@ -56,15 +56,8 @@ impl BuildFolder {
             return Ok(());
         }
         let path = self.root.join(MANIFEST);
-        let help = format!(
-            "if you meant that, delete {}",
-            signature_path(&path).display()
-        );
-        Err(Error::input(format!(
-            "{} has changed since it was signed",
-            path.display()
-        ))
-        .help(help))
+        let help = format!("if you meant that, delete {}", signature_path(&path).display());
+        Err(Error::input(format!("{} has changed since it was signed", path.display())).help(help))
     }
 }
 
@@ -103,31 +96,18 @@ pub fn sign_folder(root: &Path, signer: &Signer) -> Result<Report> {
         }
         for artifact in &mut build.artifacts {
             let change = sign_package(&out, artifact, signer)?;
-            newest = newest.max(
-                reader::metadata(&root.join(&artifact.path))?
-                    .package
-                    .timestamp,
-            );
+            newest = newest.max(reader::metadata(&root.join(&artifact.path))?.package.timestamp);
             if artifact.format == Format::Rpm {
-                files.push(SignedFile {
-                    path: artifact.path.clone(),
-                    changed: change.is_some(),
-                });
+                files.push(SignedFile { path: artifact.path.clone(), changed: change.is_some() });
             }
             changes.extend(change);
         }
     }
     changes.extend(manifest.stage(&out, true)?);
-    for (name, text) in [
-        (CHECKSUMS, manifest.checksums()),
-        (MANIFEST, manifest.to_json()?),
-    ] {
+    for (name, text) in [(CHECKSUMS, manifest.checksums()), (MANIFEST, manifest.to_json()?)] {
         let old = signature_beside(&root.join(name))?;
         let new = signer.renewed(old.as_deref(), text.as_bytes(), newest)?;
-        files.push(SignedFile {
-            path: name.parse()?,
-            changed: old.as_ref() != Some(&new),
-        });
+        files.push(SignedFile { path: name.parse()?, changed: old.as_ref() != Some(&new) });
         // Even an unchanged one, as it goes with an index that had to be restored.
         changes.push(Change::Put(
             format!("{name}{SIGNATURE_SUFFIX}").parse()?,
@@ -135,10 +115,7 @@ pub fn sign_folder(root: &Path, signer: &Signer) -> Result<Report> {
         ));
     }
     out.commit(changes)?;
-    Ok(Report {
-        fingerprint: signer.fingerprint(),
-        files,
-    })
+    Ok(Report { fingerprint: signer.fingerprint(), files })
 }
 
 /// A deb is only checked: apt trusts one through its repository's signature, and dpkg reads none.

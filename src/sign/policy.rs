@@ -68,10 +68,7 @@ pub fn check_target(signing: &Key, published: &[&Key], distro: &Distro) -> Resul
         Err(Error::input(message).help(help))
     };
     let rpm_before = |first| distro.rpm_version.filter(|&version| version < first);
-    let mut needed = published
-        .iter()
-        .filter(|key| key.is_primary)
-        .chain([&signing]);
+    let mut needed = published.iter().filter(|key| key.is_primary).chain([&signing]);
     if let Some(rpm) = rpm_before(FIRST_RPM_WITH_ED25519)
         && let Some(key) = needed.find(|key| !key.is_rsa())
     {

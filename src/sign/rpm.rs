@@ -66,20 +66,12 @@ impl Rpm {
     pub fn write_signed(mut self, signer: &Signer, out: impl Write) -> Result<(String, u64)> {
         let time = self.built;
         // Before 4.14, rpm knows no payload digest, so the header's signature alone would not cover the payload.
-        let signatures = [
-            signer.sign(&mut self.header()?, time)?,
-            signer.sign(self.signed_part()?, time)?,
-        ];
-        let entries = tags(signer)
-            .into_iter()
-            .zip(signatures)
-            .map(|(tag, signature)| {
-                let bytes = DetachedSignature::new(signature).to_bytes();
-                Ok(HeaderEntry::new(
-                    tag as u32,
-                    IndexData::Bin(bytes.map_err(Error::machine)?),
-                ))
-            });
+        let signatures =
+            [signer.sign(&mut self.header()?, time)?, signer.sign(self.signed_part()?, time)?];
+        let entries = tags(signer).into_iter().zip(signatures).map(|(tag, signature)| {
+            let bytes = DetachedSignature::new(signature).to_bytes();
+            Ok(HeaderEntry::new(tag as u32, IndexData::Bin(bytes.map_err(Error::machine)?)))
+        });
         self.write(entries.collect::<Result<_>>()?, out)
     }
 
@@ -91,11 +83,7 @@ impl Rpm {
     }
 
     fn write(mut self, signatures: Vec<HeaderEntry>, out: impl Write) -> Result<(String, u64)> {
-        let entries = self
-            .metadata
-            .signature
-            .get_all_entries()
-            .map_err(unreadable)?;
+        let entries = self.metadata.signature.get_all_entries().map_err(unreadable)?;
         let kept = entries
             .into_iter()
             .filter(|&(tag, _)| !NOT_CONTENT.iter().any(|&it| it as u32 == tag))

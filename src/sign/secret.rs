@@ -72,9 +72,7 @@ impl SecretKey {
         let mut config = SignatureConfig::v4(kind, key.algorithm(), HashAlgorithm::Sha256);
         config.hashed_subpackets = vec![
             subpacket(SubpacketData::IssuerFingerprint(key.fingerprint()))?,
-            subpacket(SubpacketData::SignatureCreationTime(Timestamp::from_secs(
-                time,
-            )))?,
+            subpacket(SubpacketData::SignatureCreationTime(Timestamp::from_secs(time)))?,
         ];
         config.unhashed_subpackets =
             vec![subpacket(SubpacketData::IssuerKeyId(key.legacy_key_id()))?];
@@ -101,12 +99,7 @@ fn is_stub(params: &SecretParams) -> bool {
     };
     matches!(
         params.string_to_key_params(),
-        S2kParams::Cfb {
-            s2k: StringToKey::Private { .. },
-            ..
-        } | S2kParams::MalleableCfb {
-            s2k: StringToKey::Private { .. },
-            ..
-        }
+        S2kParams::Cfb { s2k: StringToKey::Private { .. }, .. }
+            | S2kParams::MalleableCfb { s2k: StringToKey::Private { .. }, .. }
     )
 }

@@ -28,17 +28,13 @@ impl Signer {
     pub fn from_secret_key(path: &Path, passphrase_file: Option<&Path>) -> Result<Self> {
         let file = key_file::read_key("--key", path)?;
         let PublicOrSecret::Secret(secret) = &file else {
-            let message = format!(
-                "{} is a public key, and signing needs the secret one",
-                path.display()
-            );
+            let message =
+                format!("{} is a public key, and signing needs the secret one", path.display());
             return Err(Error::input(message).help("export it with `gpg --export-secret-keys`"));
         };
         let in_file = |error: Error| error.context(path.display());
         let certificate = Certificate::new(&file).map_err(in_file)?;
-        let key = SecretKey::choose(secret, &certificate, now())
-            .map_err(in_file)?
-            .clone();
+        let key = SecretKey::choose(secret, &certificate, now()).map_err(in_file)?.clone();
         let method = Method::Secret(SecretKey::unlock(secret, &key, passphrase_file)?);
         Ok(Self::new(certificate, key, method))
     }
@@ -52,34 +48,21 @@ impl Signer {
         certificate.primary().check_sound(now()).map_err(in_file)?;
         let trial = command::sign(command, TRIAL)?;
         if certificate.issuer(&trial).is_none() {
-            let message = format!(
-                "--sign-command signs with a key that is not in {}",
-                public_key.display()
-            );
+            let message =
+                format!("--sign-command signs with a key that is not in {}", public_key.display());
             return Err(Error::input(message)
                 .help("name the key in the command, as with gpg's --local-user"));
         }
-        let key = certificate
-            .verify(&trial, TRIAL)
-            .ok_or_else(does_not_verify)?
-            .clone();
+        let key = certificate.verify(&trial, TRIAL).ok_or_else(does_not_verify)?.clone();
         key.check_sound(now()).map_err(in_file)?;
-        Ok(Self::new(
-            certificate,
-            key,
-            Method::Command(command.to_owned()),
-        ))
+        Ok(Self::new(certificate, key, Method::Command(command.to_owned())))
     }
 
     fn new(certificate: Certificate, key: Key, method: Method) -> Self {
         if let Some(warning) = key.expiry_warning(now()) {
             ui::warn(warning);
         }
-        Self {
-            certificate,
-            key,
-            method,
-        }
+        Self { certificate, key, method }
     }
 
     /// The key or subkey that makes the signatures.
@@ -101,12 +84,8 @@ impl Signer {
     }
 
     pub fn check_target(&self, distro: &Distro) -> Result<()> {
-        let published: Vec<&Key> = self
-            .certificate
-            .keys()
-            .iter()
-            .filter(|key| is_published(key))
-            .collect();
+        let published: Vec<&Key> =
+            self.certificate.keys().iter().filter(|key| is_published(key)).collect();
         policy::check_target(&self.key, &published, distro)
     }
 
@@ -130,17 +109,13 @@ impl Signer {
             Method::Command(command) => command::sign(command, &mut *data)?,
         };
         data.seek(std::io::SeekFrom::Start(start))?;
-        self.made(&signature, data)
-            .then_some(signature)
-            .ok_or_else(does_not_verify)
+        self.made(&signature, data).then_some(signature).ok_or_else(does_not_verify)
     }
 
     /// The contents of a `.asc` file.
     pub fn detached(&self, bytes: &[u8], time: u32) -> Result<Vec<u8>> {
         let signature = DetachedSignature::new(self.sign(&mut Cursor::new(bytes), time)?);
-        signature
-            .to_armored_bytes(Default::default())
-            .map_err(Error::machine)
+        signature.to_armored_bytes(Default::default()).map_err(Error::machine)
     }
 
     /// The `old` signature file if it is still current, and else a new one.

@@ -36,10 +36,7 @@ pub fn enablement(tree: &Tree, unit: &str) -> Enablement {
     let mut pending = vec![(unit.to_owned(), None::<String>)];
     let mut seen = vec![unit.to_owned()];
     while let Some((wanted, first_link)) = pending.pop() {
-        for link in lists
-            .values()
-            .flat_map(|list| links_to(tree, list, &wanted))
-        {
+        for link in lists.values().flat_map(|list| links_to(tree, list, &wanted)) {
             let folder = file_name(link.rsplit_once('/').unwrap_or_default().0);
             let wanting = wanting_unit(folder).unwrap_or_default().to_owned();
             if is_runtime(&link) {

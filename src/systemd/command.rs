@@ -8,14 +8,8 @@ use super::words::{Quoting, Words};
 use super::{Origin, Problem, ProblemKind, Tree};
 
 /// Where systemd looks for a program that is named without a folder.
-const PROGRAM_FOLDERS: [&str; 6] = [
-    "/usr/local/sbin",
-    "/usr/local/bin",
-    "/usr/sbin",
-    "/usr/bin",
-    "/sbin",
-    "/bin",
-];
+const PROGRAM_FOLDERS: [&str; 6] =
+    ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -45,15 +39,8 @@ pub fn parse(
     list: &mut Vec<Command>,
 ) -> Result<(), Problem> {
     let problem = |is_fatal: bool, reason: &str| {
-        let kind = if is_fatal {
-            ProblemKind::Refused
-        } else {
-            ProblemKind::IgnoredLine
-        };
-        kind.at(
-            line.origin.clone(),
-            format!("{}= is unusable, as {reason}", line.key),
-        )
+        let kind = if is_fatal { ProblemKind::Refused } else { ProblemKind::IgnoredLine };
+        kind.at(line.origin.clone(), format!("{}= is unusable, as {reason}", line.key))
     };
     if line.value.is_empty() {
         list.clear();
@@ -102,9 +89,7 @@ impl Command {
             || !is_plain(&program)
             || (program.contains('/') && !program.starts_with('/'))
         {
-            return Err(format!(
-                "`{program}` is neither a program's name nor its absolute path"
-            ));
+            return Err(format!("`{program}` is neither a program's name nor its absolute path"));
         }
         let mut words = Vec::from_iter((!prefixes.contains('@')).then_some(first));
         while !rest.take_token(b";") {
@@ -129,13 +114,9 @@ impl Command {
     /// The path of the file that would be executed, if there is one.
     pub fn executable(&self, tree: &Tree) -> Option<String> {
         if self.program.starts_with('/') {
-            return tree
-                .is_executable(&self.program)
-                .then(|| self.program.clone());
+            return tree.is_executable(&self.program).then(|| self.program.clone());
         }
-        let mut paths = PROGRAM_FOLDERS
-            .iter()
-            .map(|folder| format!("{folder}/{}", self.program));
+        let mut paths = PROGRAM_FOLDERS.iter().map(|folder| format!("{folder}/{}", self.program));
         paths.find(|path| tree.is_executable(path))
     }
 
@@ -144,11 +125,8 @@ impl Command {
     pub fn variables(&self) -> Vec<(usize, String)> {
         let is_shell = matches!(super::file_name(&self.program), "sh" | "bash" | "dash");
         let mut found = Vec::new();
-        for (position, word) in self
-            .words
-            .iter()
-            .enumerate()
-            .filter(|_| self.expands_variables || is_shell)
+        for (position, word) in
+            self.words.iter().enumerate().filter(|_| self.expands_variables || is_shell)
         {
             let text = word.to_string();
             for rest in text.split('$').skip(1) {
@@ -175,9 +153,7 @@ impl Command {
             match text.strip_prefix('$') {
                 _ if !self.expands_variables => arguments.push(Argument::literal(text, origin)),
                 Some(name) if !name.starts_with(['{', '$']) => {
-                    let variable = environment
-                        .get(name)
-                        .filter(|it| tree.spend(it.value.len()));
+                    let variable = environment.get(name).filter(|it| tree.spend(it.value.len()));
                     let words = variable
                         .into_iter()
                         .flat_map(|variable| variable.words())
@@ -196,12 +172,7 @@ impl Command {
 
 impl Argument {
     fn literal(text: String, origin: Origin) -> Self {
-        Self {
-            text,
-            origin,
-            variable: None,
-            is_braced: false,
-        }
+        Self { text, origin, variable: None, is_braced: false }
     }
 }
 
@@ -211,18 +182,12 @@ fn substitute(word: &str, origin: Origin, environment: &Environment, tree: &Tree
     let mut rest = word;
     while let Some((before, after)) = rest.split_once('$') {
         argument.text += before;
-        let end = after
-            .strip_prefix('{')
-            .map(|_| after.find(['}', ':']).unwrap_or(after.len()));
+        let end = after.strip_prefix('{').map(|_| after.find(['}', ':']).unwrap_or(after.len()));
         rest = match end.map(|end| after.split_at(end)) {
             Some((opening, tail)) if tail.starts_with('}') => {
                 let name = &opening[1..];
-                let variable = environment
-                    .get(name)
-                    .filter(|it| tree.spend(it.value.len()));
-                argument
-                    .text
-                    .extend(variable.map(|it| it.value.to_string()));
+                let variable = environment.get(name).filter(|it| tree.spend(it.value.len()));
+                argument.text.extend(variable.map(|it| it.value.to_string()));
                 if word.len() == name.len() + "${}".len() {
                     (argument.variable, argument.is_braced) = (Some(name.to_owned()), true);
                     argument.origin = variable.map_or(argument.origin, |it| it.origin.clone());

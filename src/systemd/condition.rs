@@ -32,14 +32,8 @@ pub fn parse(
     let bytes = line.value.bytes();
     let is_triggering = bytes.starts_with(b"|");
     let is_negated = bytes[is_triggering.into()..].starts_with(b"!");
-    let subject = line
-        .value
-        .after(usize::from(is_triggering) + usize::from(is_negated));
-    let test = file_test(
-        line.key
-            .trim_start_matches("Condition")
-            .trim_start_matches("Assert"),
-    );
+    let subject = line.value.after(usize::from(is_triggering) + usize::from(is_negated));
+    let test = file_test(line.key.trim_start_matches("Condition").trim_start_matches("Assert"));
     let subject = match test {
         Some(_) => specifiers.path(&subject)?,
         None => specifiers.expand(&subject)?.to_string(),
@@ -79,18 +73,13 @@ fn file_test(name: &str) -> Option<fn(&Tree, &str) -> bool> {
 /// The conditions that stop the service. One that we cannot test is taken to hold.
 pub fn unmet(conditions: &[Condition]) -> Vec<&Condition> {
     let has_trigger = |assertions: bool| {
-        let mut list = conditions
-            .iter()
-            .filter(|it| is_assertion(&it.key) == assertions);
+        let mut list = conditions.iter().filter(|it| is_assertion(&it.key) == assertions);
         list.any(|it| it.is_triggering && it.holds != Some(false))
     };
     let triggered = [has_trigger(false), has_trigger(true)];
     let is_excused =
         |it: &Condition| it.is_triggering && triggered[usize::from(is_assertion(&it.key))];
-    conditions
-        .iter()
-        .filter(|it| it.holds == Some(false) && !is_excused(it))
-        .collect()
+    conditions.iter().filter(|it| it.holds == Some(false) && !is_excused(it)).collect()
 }
 
 impl fmt::Display for Condition {

@@ -13,9 +13,7 @@ static KNOWN: LazyLock<BTreeMap<&str, Vec<&str>>> = LazyLock::new(|| {
     let mut known = BTreeMap::<_, Vec<_>>::new();
     let mut section = "";
     let lines = include_str!("directives.txt").lines();
-    let words = lines
-        .filter(|line| !line.starts_with('#'))
-        .flat_map(str::split_whitespace);
+    let words = lines.filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
     for word in words {
         match word.strip_prefix('[') {
             Some(header) => section = header.trim_end_matches(']'),
@@ -26,22 +24,13 @@ static KNOWN: LazyLock<BTreeMap<&str, Vec<&str>>> = LazyLock::new(|| {
 });
 
 /// Why systemd ignores this directive in a service, if it does.
-pub fn check(
-    Directive {
-        section,
-        key,
-        origin,
-        ..
-    }: &Directive,
-) -> Result<(), Problem> {
+pub fn check(Directive { section, key, origin, .. }: &Directive) -> Result<(), Problem> {
     let ignored = |reason: String| {
         let message = format!("{key}= under [{section}] is ignored: {reason}");
         ProblemKind::UnknownDirective.at(origin.clone(), message)
     };
     if !SERVICE_SECTIONS.contains(&section.as_str()) {
-        return Err(ignored(
-            "a service has only [Unit], [Service] and [Install]".into(),
-        ));
+        return Err(ignored("a service has only [Unit], [Service] and [Install]".into()));
     }
     let homes = KNOWN.get(key.as_str()).map_or(&[][..], Vec::as_slice);
     match homes.first() {
@@ -49,10 +38,7 @@ pub fn check(
         Some(home) if SERVICE_SECTIONS.contains(home) => {
             Err(ignored(format!("it belongs under [{home}]")))
         }
-        Some(home) => Err(ignored(format!(
-            "it belongs in a .{} unit",
-            home.to_lowercase()
-        ))),
+        Some(home) => Err(ignored(format!("it belongs in a .{} unit", home.to_lowercase()))),
         None => Err(match misspelling_of(key) {
             Some(name) => ignored(format!("did you mean {name}=?")),
             // A later systemd may know it.
@@ -64,9 +50,7 @@ pub fn check(
 fn misspelling_of(key: &str) -> Option<&'static str> {
     const MOST_TYPOS: usize = 2;
     let key = key.to_lowercase();
-    let alike = KNOWN
-        .keys()
-        .filter(|name| name.len().abs_diff(key.len()) <= MOST_TYPOS);
+    let alike = KNOWN.keys().filter(|name| name.len().abs_diff(key.len()) <= MOST_TYPOS);
     let distances = alike.map(|&name| (strsim::levenshtein(&key, &name.to_lowercase()), name));
     let (typos, name) = distances.min()?;
     (typos <= MOST_TYPOS).then_some(name)

@@ -18,10 +18,8 @@ impl EnvFile {
     /// What the file at `path` would set, if a service read it.
     pub fn read(tree: &Tree, path: &str) -> Option<Self> {
         Some(
-            parse(&tree.read(path)?, tree).unwrap_or_else(|problem| Self {
-                variables: Vec::new(),
-                problems: vec![problem],
-            }),
+            parse(&tree.read(path)?, tree)
+                .unwrap_or_else(|problem| Self { variables: Vec::new(), problems: vec![problem] }),
         )
     }
 }
@@ -32,12 +30,7 @@ pub fn parse(text: &Traced, tree: &Tree) -> Result<EnvFile, Problem> {
         let message = "the whole file is skipped, as it holds NUL bytes; it may be UTF-16";
         return Err(ProblemKind::EnvSyntax.at(Origin::whole(&text.origin().file), message));
     }
-    let mut parser = Parser {
-        text,
-        tree,
-        at: 0,
-        file: EnvFile::default(),
-    };
+    let mut parser = Parser { text, tree, at: 0, file: EnvFile::default() };
     loop {
         parser.at = text.skip(parser.at, is_space);
         match parser.peek().filter(|_| tree.spend(0)) {
@@ -76,11 +69,7 @@ impl Parser<'_> {
         let mut swallowed = None;
         while let Some(byte) = self.take().filter(|&byte| !is_newline(byte)) {
             if byte == b'\\' && self.take().is_some_and(is_newline) {
-                if self
-                    .tree
-                    .systemd_version()
-                    .is_none_or(|it| it >= COMMENTS_END_AT_NEWLINE)
-                {
+                if self.tree.systemd_version().is_none_or(|it| it >= COMMENTS_END_AT_NEWLINE) {
                     break;
                 }
                 swallowed.get_or_insert(self.at);
@@ -88,10 +77,7 @@ impl Parser<'_> {
         }
         let swallowed = swallowed.map(|start| self.text.slice(start..self.at).trimmed());
         if let Some(line) = swallowed
-            && line
-                .bytes()
-                .first()
-                .is_some_and(|&byte| !starts_comment(byte))
+            && line.bytes().first().is_some_and(|&byte| !starts_comment(byte))
         {
             let reason = "this systemd continues a comment that ends in a backslash";
             self.skip(&line, ProblemKind::EnvSyntax, reason);
@@ -100,9 +86,7 @@ impl Parser<'_> {
 
     fn assignment(&mut self) -> Result<(), Problem> {
         let start = self.at;
-        self.at = self
-            .text
-            .skip(start + 1, |byte| byte != b'=' && !is_newline(byte));
+        self.at = self.text.skip(start + 1, |byte| byte != b'=' && !is_newline(byte));
         let key = self.text.slice(start..self.at).trimmed();
         let value = (self.take() == Some(b'=')).then(|| self.value());
         let line = self.text.slice(start..self.at).trimmed();
@@ -114,11 +98,7 @@ impl Parser<'_> {
                 return Err(ProblemKind::EnvSyntax.at(line.origin(), message));
             }
             Some(_) if name == "Environment" => {
-                self.skip(
-                    &line,
-                    ProblemKind::EnvSyntax,
-                    "that is how a unit sets a variable",
-                );
+                self.skip(&line, ProblemKind::EnvSyntax, "that is how a unit sets a variable");
             }
             Some(value) if is_variable_name(&name) => self.file.variables.push(Variable {
                 name,
@@ -153,15 +133,11 @@ impl Parser<'_> {
         let text = line.to_string();
         let text = text.trim_start_matches(BYTE_ORDER_MARK);
         let holds_flag = text.split([' ', '\t', '=', '"', '\'']).any(|word| {
-            word.strip_prefix("--")
-                .is_some_and(|name| name.starts_with(char::is_alphabetic))
+            word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic))
         });
         let is_grave = (holds_flag || text.contains("_ARGS")) && !text.starts_with(['#', ';']);
         // What else such a file sets, a proxy's password for one, is not for a bug report.
-        let shown = text
-            .split_once('=')
-            .filter(|_| !is_grave)
-            .map_or(text, |(name, _)| name);
+        let shown = text.split_once('=').filter(|_| !is_grave).map_or(text, |(name, _)| name);
         let problem = kind.at(line.origin(), format!("`{shown}` is skipped, as {reason}"));
         self.file.problems.push(problem.grave_if(is_grave));
     }
@@ -180,9 +156,7 @@ impl Parser<'_> {
             let message =
                 "a comment cannot follow a value on its line: it becomes part of the value";
             let problem = ProblemKind::EnvSyntax.at(self.origin(), message);
-            self.file
-                .problems
-                .push(problem.grave_if(value.bytes().starts_with(b"-")));
+            self.file.problems.push(problem.grave_if(value.bytes().starts_with(b"-")));
         }
         self.bare(&mut value);
         value

@@ -120,9 +120,8 @@ impl Environment {
             self.current.entry(name).or_insert(variable);
         }
         for unset in &self.unset {
-            let (name, value) = unset
-                .split_once('=')
-                .map_or((&**unset, None), |(name, value)| (name, Some(value)));
+            let (name, value) =
+                unset.split_once('=').map_or((&**unset, None), |(name, value)| (name, Some(value)));
             let matches =
                 |set: &Variable| value.is_none_or(|it| it.as_bytes() == set.value.bytes());
             if self.get(name).is_some_and(matches) {
@@ -133,11 +132,7 @@ impl Environment {
     }
 
     fn read_files(&mut self, reference: &FileReference, tree: &Tree, problems: &mut Vec<Problem>) {
-        let FileReference {
-            pattern,
-            is_optional,
-            origin,
-        } = reference;
+        let FileReference { pattern, is_optional, origin } = reference;
         let mut failure = None;
         let paths = tree.glob(pattern);
         if paths.is_empty() {
@@ -146,9 +141,7 @@ impl Environment {
         for path in paths {
             match tree.read(&path).map(|text| env_file::parse(&text, tree)) {
                 Some(Ok(file)) => {
-                    file.variables
-                        .into_iter()
-                        .for_each(|variable| self.set(variable));
+                    file.variables.into_iter().for_each(|variable| self.set(variable));
                     problems.extend(file.problems);
                 }
                 Some(Err(problem)) => {
@@ -170,9 +163,7 @@ impl Environment {
     fn manager_defaults(tree: &Tree, specifiers: &Specifiers) -> Self {
         let mut defaults = Self::default();
         let drop_ins = search::configuration(tree, "system.conf.d", ".conf");
-        let paths = ["/etc/systemd/system.conf".to_owned()]
-            .into_iter()
-            .chain(drop_ins);
+        let paths = ["/etc/systemd/system.conf".to_owned()].into_iter().chain(drop_ins);
         for file in paths.filter_map(|path| tree.read(&path)) {
             for line in unit_file::parse(&file).flatten() {
                 if line.section == "Manager" && line.key == "DefaultEnvironment" {
@@ -187,19 +178,14 @@ impl Environment {
 fn assignment(word: &Traced, specifiers: &Specifiers) -> Result<Variable, String> {
     let skipped = |reason: &str| format!("`{word}` is skipped, as {reason}");
     let expanded = specifiers.expand(word).map_err(|reason| skipped(&reason))?;
-    let parts = expanded
-        .split_once(b'=')
-        .map(|(name, value)| (name.to_string(), value));
+    let parts = expanded.split_once(b'=').map(|(name, value)| (name.to_string(), value));
     match parts {
         _ if !expanded.is_utf8() => Err(skipped("it is not UTF-8")),
-        Some((name, value)) if is_variable_name(&name) => Ok(Variable {
-            name,
-            value,
-            origin: word.origin(),
-            is_from_file: false,
-        }),
-        _ => Err(skipped(
-            "it is not of the form NAME=value; quote an assignment that holds spaces",
-        )),
+        Some((name, value)) if is_variable_name(&name) => {
+            Ok(Variable { name, value, origin: word.origin(), is_from_file: false })
+        }
+        _ => {
+            Err(skipped("it is not of the form NAME=value; quote an assignment that holds spaces"))
+        }
     }
 }

@@ -29,12 +29,7 @@ pub struct Problem {
 
 impl ProblemKind {
     pub fn at(self, origin: Origin, message: impl Into<String>) -> Problem {
-        Problem {
-            kind: self,
-            origin,
-            message: message.into(),
-            is_grave: true,
-        }
+        Problem { kind: self, origin, message: message.into(), is_grave: true }
     }
 }
 

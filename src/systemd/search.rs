@@ -33,9 +33,8 @@ pub fn is_runtime(path: &str) -> bool {
 
 /// The service that a file at this path defines or amends.
 pub fn service_of(path: &str) -> Option<&str> {
-    let inside = UNIT_FOLDERS
-        .iter()
-        .find_map(|folder| path.strip_prefix(folder)?.strip_prefix('/'))?;
+    let inside =
+        UNIT_FOLDERS.iter().find_map(|folder| path.strip_prefix(folder)?.strip_prefix('/'))?;
     let name = match inside.split_once('/') {
         Some((folder, _)) => folder.strip_suffix(".d")?,
         None => inside,
@@ -68,15 +67,13 @@ impl UnitFiles {
     }
 
     fn find_in(tree: &Tree, name: &str, folders: &[String]) -> Self {
-        let candidates: Vec<String> = folders
-            .iter()
-            .map(|folder| format!("{folder}/{name}"))
-            .collect();
+        let candidates: Vec<String> =
+            folders.iter().map(|folder| format!("{folder}/{name}")).collect();
         let is_unit = |path: &&String| match tree.entry(path) {
             // A link to the same name elsewhere on the search path changes nothing.
-            Some(Node::Link(_)) => tree
-                .resolve(path)
-                .is_none_or(|real| !candidates.contains(&real)),
+            Some(Node::Link(_)) => {
+                tree.resolve(path).is_none_or(|real| !candidates.contains(&real))
+            }
             entry => matches!(entry, Some(Node::File { .. })),
         };
         let mut units = candidates.iter().filter(is_unit).cloned();
@@ -101,9 +98,7 @@ impl UnitFiles {
                 continue;
             }
             self.drop_ins.push(paths[0].clone());
-            let hidden = paths[1..]
-                .iter()
-                .map(|path| (paths[0].clone(), path.clone()));
+            let hidden = paths[1..].iter().map(|path| (paths[0].clone(), path.clone()));
             self.hidden.extend(hidden);
         }
     }
@@ -126,10 +121,7 @@ fn drop_in_folders<'a>(names: impl Iterator<Item = &'a str>, folders: &[String])
 /// The real paths of those folders that exist, each once: /lib is often /usr/lib.
 pub fn existing(tree: &Tree, folders: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
     let mut found = Vec::new();
-    for real in folders
-        .into_iter()
-        .filter_map(|folder| tree.resolve(folder.as_ref()))
-    {
+    for real in folders.into_iter().filter_map(|folder| tree.resolve(folder.as_ref())) {
         if !found.contains(&real) && tree.node(&real) == Some(Node::Folder) {
             found.push(real);
         }
@@ -141,11 +133,7 @@ pub fn existing(tree: &Tree, folders: impl IntoIterator<Item = impl AsRef<str>>)
 pub fn by_name(tree: &Tree, folders: &[String]) -> BTreeMap<String, Vec<String>> {
     let mut found = BTreeMap::<_, Vec<_>>::new();
     for folder in folders {
-        for name in tree
-            .names(folder)
-            .into_iter()
-            .filter(|name| !name.starts_with('.'))
-        {
+        for name in tree.names(folder).into_iter().filter(|name| !name.starts_with('.')) {
             let path = format!("{folder}/{name}");
             found.entry(name).or_default().push(path);
         }
@@ -157,10 +145,6 @@ pub fn by_name(tree: &Tree, folders: &[String]) -> BTreeMap<String, Vec<String>>
 pub fn configuration(tree: &Tree, folder: &str, suffix: &str) -> Vec<String> {
     let roots = ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"];
     let folders = existing(tree, roots.map(|root| format!("{root}/systemd/{folder}")));
-    let strongest = by_name(tree, &folders)
-        .into_values()
-        .map(|mut paths| paths.swap_remove(0));
-    strongest
-        .filter(|path| file_name(path).ends_with(suffix))
-        .collect()
+    let strongest = by_name(tree, &folders).into_values().map(|mut paths| paths.swap_remove(0));
+    strongest.filter(|path| file_name(path).ends_with(suffix)).collect()
 }

@@ -48,55 +48,35 @@ impl Service {
     }
 
     fn from_files(tree: &Tree, name: &str, files: UnitFiles) -> Self {
-        let mut service = Self {
-            name: name.to_owned(),
-            ..Self::default()
-        };
+        let mut service = Self { name: name.to_owned(), ..Self::default() };
         if !files.is_masked {
             service.read_all(tree, &files);
         }
         if let Some(Problem { origin, .. }) = service.problems.get(MOST_PROBLEMS) {
-            tree.refuse(format!(
-                "{origin} is past the limit of {MOST_PROBLEMS} unusable lines"
-            ));
+            tree.refuse(format!("{origin} is past the limit of {MOST_PROBLEMS} unusable lines"));
         }
         Self { files, ..service }
     }
 
     fn read_all(&mut self, tree: &Tree, files: &UnitFiles) {
         let name = self.name.clone();
-        let real_unit = files
-            .unit
-            .as_ref()
-            .and_then(|unit| tree.resolve(unit))
-            .unwrap_or_default();
+        let real_unit = files.unit.as_ref().and_then(|unit| tree.resolve(unit)).unwrap_or_default();
         let specifiers = Specifiers::new(tree, &name, &real_unit);
-        if let Some(Err(fatal)) = files
-            .unit
-            .as_ref()
-            .map(|unit| self.read(unit, tree, &specifiers))
+        if let Some(Err(fatal)) = files.unit.as_ref().map(|unit| self.read(unit, tree, &specifiers))
         {
             return self.problems.push(fatal);
         }
         self.unit_start = self.start().cloned();
         for drop_in in &files.drop_ins {
             // What is fatal in a unit only ends a drop-in.
-            if let Err(Problem {
-                origin, message, ..
-            }) = self.read(drop_in, tree, &specifiers)
-            {
+            if let Err(Problem { origin, message, .. }) = self.read(drop_in, tree, &specifiers) {
                 let message = format!("the rest of the file is skipped: {message}");
-                self.problems
-                    .push(ProblemKind::IgnoredLine.at(origin, message));
+                self.problems.push(ProblemKind::IgnoredLine.at(origin, message));
             }
         }
-        self.problems
-            .extend(self.environment.complete(tree, &specifiers));
+        self.problems.extend(self.environment.complete(tree, &specifiers));
         self.problems.extend(self.refusal(files.unit.as_deref()));
-        if let Some(start) = self
-            .start()
-            .filter(|_| self.problem(ProblemKind::Refused).is_none())
-        {
+        if let Some(start) = self.start().filter(|_| self.problem(ProblemKind::Refused).is_none()) {
             self.argv = start.arguments(&self.environment, tree);
         }
     }
@@ -130,17 +110,11 @@ impl Service {
             ProblemKind::IgnoredLine.at(line.origin.clone(), message)
         };
         match line.key.as_str() {
-            "Environment" => self
-                .problems
-                .extend(self.environment.assign(&line, specifiers)),
+            "Environment" => self.problems.extend(self.environment.assign(&line, specifiers)),
             "EnvironmentFile" => self.environment.refer(&line, specifiers).map_err(skipped)?,
             "UnsetEnvironment" => self.environment.unassign(&line, specifiers),
             key if COMMAND_KEYS.contains(&key) => {
-                command::parse(
-                    &line,
-                    specifiers,
-                    self.commands.entry(key.into()).or_default(),
-                )?;
+                command::parse(&line, specifiers, self.commands.entry(key.into()).or_default())?;
             }
             key if key.starts_with("Condition") || key.starts_with("Assert") => {
                 condition::parse(&line, tree, specifiers, &mut self.conditions).map_err(skipped)?;
@@ -157,10 +131,9 @@ impl Service {
         let always_restarts =
             word("Restart").filter(|(mode, _)| mode == "always" || mode == "on-success");
         let (origin, message) = match (self.commands(START), always_restarts) {
-            ([], _) if self.commands("ExecStop").is_empty() && word("SuccessAction").is_none() => (
-                Origin::whole(unit?),
-                "the service is left with no ExecStart=".into(),
-            ),
+            ([], _) if self.commands("ExecStop").is_empty() && word("SuccessAction").is_none() => {
+                (Origin::whole(unit?), "the service is left with no ExecStart=".into())
+            }
             ([first, second, ..], _) if !is_oneshot => (
                 second.origin.clone(),
                 format!(
@@ -168,10 +141,9 @@ impl Service {
                     first.origin
                 ),
             ),
-            (_, Some((mode, origin))) if is_oneshot => (
-                origin.clone(),
-                format!("Restart={mode} does not go with Type=oneshot"),
-            ),
+            (_, Some((mode, origin))) if is_oneshot => {
+                (origin.clone(), format!("Restart={mode} does not go with Type=oneshot"))
+            }
             _ => return None,
         };
         Some(ProblemKind::Refused.at(origin, message))
@@ -203,11 +175,8 @@ impl Service {
         keys: &[&str],
         parse: impl Fn(&str) -> Option<T>,
     ) -> Option<(T, &Origin)> {
-        let mut lines = self
-            .directives
-            .iter()
-            .rev()
-            .filter(|line| keys.contains(&line.key.as_str()));
+        let mut lines =
+            self.directives.iter().rev().filter(|line| keys.contains(&line.key.as_str()));
         lines.find_map(|line| Some((parse(&line.value.to_string())?, &line.origin)))
     }
 
@@ -219,11 +188,7 @@ impl Service {
                 units.clear();
             }
             let names = line.value.to_string();
-            units.extend(
-                names
-                    .split_whitespace()
-                    .map(|name| (name.to_owned(), &line.origin)),
-            );
+            units.extend(names.split_whitespace().map(|name| (name.to_owned(), &line.origin)));
         }
         units
     }

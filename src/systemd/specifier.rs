@@ -18,12 +18,7 @@ pub struct Specifiers<'a> {
 
 impl<'a> Specifiers<'a> {
     pub fn new(tree: &'a Tree<'a>, unit: &'a str, unit_path: &'a str) -> Self {
-        Self {
-            tree,
-            unit,
-            unit_path,
-            machine: OnceCell::new(),
-        }
+        Self { tree, unit, unit_path, machine: OnceCell::new() }
     }
 
     pub fn expand(&self, text: &Traced) -> Result<Traced, String> {
@@ -41,10 +36,7 @@ impl<'a> Specifiers<'a> {
                 continue;
             };
             let value = self.value(letter).ok_or_else(|| {
-                format!(
-                    "%{} is no specifier; write %% for a percent sign",
-                    char::from(letter)
-                )
+                format!("%{} is no specifier; write %% for a percent sign", char::from(letter))
             })?;
             if self.tree.spend(value.len()) {
                 expanded.push(value.as_bytes(), text, at);
@@ -92,10 +84,7 @@ impl<'a> Specifiers<'a> {
             b'u' | b'g' => "root",
             b'U' | b'G' => "0",
             _ if OF_THE_MACHINE.contains(&letter) => {
-                let known = self
-                    .machine
-                    .get_or_init(|| of_the_machine(self.tree))
-                    .get(&letter);
+                let known = self.machine.get_or_init(|| of_the_machine(self.tree)).get(&letter);
                 return Some(known.cloned().unwrap_or(format!("%{}", char::from(letter))));
             }
             _ => return None,
@@ -108,9 +97,7 @@ fn of_the_machine(tree: &Tree) -> BTreeMap<u8, String> {
     let line = |path: &str| {
         let text = tree.read(path)?.to_string();
         let mut lines = text.lines().map(str::trim);
-        lines
-            .find(|line| !line.is_empty() && !line.starts_with('#'))
-            .map(str::to_owned)
+        lines.find(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned)
     };
     let host = line("/proc/sys/kernel/hostname").or_else(|| line("/etc/hostname"));
     let short_host = host.as_ref().and_then(|name| name.split('.').next());
@@ -118,11 +105,7 @@ fn of_the_machine(tree: &Tree) -> BTreeMap<u8, String> {
         .into_iter()
         .find_map(|path| EnvFile::read(tree, path));
     let field = |name: &str| {
-        let variable = release
-            .as_ref()?
-            .variables
-            .iter()
-            .rfind(|variable| variable.name == name);
+        let variable = release.as_ref()?.variables.iter().rfind(|variable| variable.name == name);
         Some(variable.map(|it| it.value.to_string()).unwrap_or_default())
     };
     let values = [
@@ -137,8 +120,5 @@ fn of_the_machine(tree: &Tree) -> BTreeMap<u8, String> {
         (b'M', field("IMAGE_ID")),
         (b'A', field("IMAGE_VERSION")),
     ];
-    values
-        .into_iter()
-        .filter_map(|(letter, value)| Some((letter, value?)))
-        .collect()
+    values.into_iter().filter_map(|(letter, value)| Some((letter, value?))).collect()
 }

@@ -20,10 +20,7 @@ fn as_str<S: serde::Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::E
 
 impl Origin {
     pub fn whole(file: &str) -> Self {
-        Self {
-            file: file.into(),
-            line: None,
-        }
+        Self { file: file.into(), line: None }
     }
 }
 
@@ -76,10 +73,7 @@ impl Traced {
 
     /// Where it begins.
     pub fn origin(&self) -> Origin {
-        Origin {
-            file: self.file.clone(),
-            line: Some(self.first_line),
-        }
+        Origin { file: self.file.clone(), line: Some(self.first_line) }
     }
 
     fn line_at(&self, at: usize) -> u32 {

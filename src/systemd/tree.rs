@@ -64,8 +64,7 @@ impl<'a> Tree<'a> {
 
     /// Accounts for work, and says whether it may be done.
     pub(super) fn spend(&self, bytes: usize) -> bool {
-        self.spent
-            .set(self.spent.get().saturating_add(OVERHEAD + bytes));
+        self.spent.set(self.spent.get().saturating_add(OVERHEAD + bytes));
         if self.spent.get() > BUDGET {
             let limit = indicatif::HumanBytes(BUDGET as u64);
             self.refuse(format_args!(
@@ -77,9 +76,7 @@ impl<'a> Tree<'a> {
 
     fn ask<T>(&self, path: &str, question: impl FnOnce() -> Result<T>) -> Option<T> {
         let answer = self.spend(path.len()).then(question)?;
-        answer
-            .map_err(|error| self.failure.get_or_init(|| error))
-            .ok()
+        answer.map_err(|error| self.failure.get_or_init(|| error)).ok()
     }
 
     fn own_node(&self, path: &str) -> Option<Node> {
@@ -136,28 +133,17 @@ impl<'a> Tree<'a> {
     }
 
     pub fn is_executable(&self, path: &str) -> bool {
-        matches!(
-            self.node(path),
-            Some(Node::File {
-                is_executable: true,
-                ..
-            })
-        )
+        matches!(self.node(path), Some(Node::File { is_executable: true, .. }))
     }
 
     /// Whether it is an empty file or a link to /dev/null.
     pub fn is_mask(&self, path: &str) -> bool {
-        matches!(
-            self.node(path),
-            Some(Node::Special | Node::File { size: 0, .. })
-        )
+        matches!(self.node(path), Some(Node::Special | Node::File { size: 0, .. }))
     }
 
     /// What a folder holds, sorted.
     pub fn names(&self, folder: &str) -> Vec<String> {
-        let real = self
-            .resolve(folder)
-            .filter(|real| self.own_node(real) == Some(Node::Folder));
+        let real = self.resolve(folder).filter(|real| self.own_node(real) == Some(Node::Folder));
         let names = real.and_then(|real| self.ask(&real, || self.source.names(&real)));
         let mut names = names.unwrap_or_default();
         names.retain(|name| self.spend(name.len()));
@@ -172,8 +158,7 @@ impl<'a> Tree<'a> {
             Some(Node::File { .. }) => self.ask(&real, || self.source.read(&real, LARGEST_FILE))?,
             _ => return None,
         };
-        self.spend(bytes.len())
-            .then(|| Traced::of_file(path, &bytes))
+        self.spend(bytes.len()).then(|| Traced::of_file(path, &bytes))
     }
 
     /// The paths that match, sorted.
@@ -182,16 +167,10 @@ impl<'a> Tree<'a> {
         for step in pattern.split('/').filter(|step| !step.is_empty()) {
             let is_pattern = step.contains(['*', '?', '[']);
             let extend = |path: &String| {
-                let mut names = if is_pattern {
-                    self.names(path)
-                } else {
-                    vec![step.to_owned()]
-                };
+                let mut names = if is_pattern { self.names(path) } else { vec![step.to_owned()] };
                 names.retain(|name| !is_pattern || matches(step, name));
                 let paths = names.into_iter().map(move |name| format!("{path}/{name}"));
-                paths
-                    .filter(|path| self.entry(path).is_some())
-                    .collect::<Vec<_>>()
+                paths.filter(|path| self.entry(path).is_some()).collect::<Vec<_>>()
             };
             paths = paths.iter().flat_map(extend).collect();
         }
@@ -211,10 +190,8 @@ impl<'a> Tree<'a> {
 
 /// Matches one name against a shell's pattern.
 pub fn matches(pattern: &str, name: &str) -> bool {
-    let options = glob::MatchOptions {
-        require_literal_leading_dot: true,
-        ..glob::MatchOptions::new()
-    };
+    let options =
+        glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
     // No name is longer, and the matcher recurses once for each star.
     let pattern = Some(pattern).filter(|pattern| pattern.len() <= 255);
     let pattern = pattern.and_then(|pattern| glob::Pattern::new(pattern).ok());

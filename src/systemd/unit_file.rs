@@ -40,9 +40,7 @@ fn parse_line(line: &Traced, section: &mut Option<String>) -> Result<Option<Dire
     let skipped = |reason: &str| {
         let message = format!("`{text}` is skipped, as {reason}");
         let is_comment = text.starts_with(['#', ';']);
-        Err(ProblemKind::IgnoredLine
-            .at(line.origin(), message)
-            .grave_if(!is_comment))
+        Err(ProblemKind::IgnoredLine.at(line.origin(), message).grave_if(!is_comment))
     };
     match (section.as_ref(), line.split_once(b'=')) {
         (Some(section), _) if section.starts_with("X-") => Ok(None),

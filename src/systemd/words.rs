@@ -22,11 +22,7 @@ pub struct Words<'a> {
 
 impl<'a> Words<'a> {
     pub fn new(text: &'a Traced, quoting: Quoting) -> Self {
-        Self {
-            text,
-            quoting,
-            at: 0,
-        }
+        Self { text, quoting, at: 0 }
     }
 
     /// Whether the next word is written exactly as `token`, in which case it is consumed.
@@ -100,10 +96,7 @@ fn c_escape(rest: &[u8]) -> Option<(Vec<u8>, usize)> {
         b'x' => (byte(number(1, 3, 16)?)?, 3),
         b'0'..=b'7' => (byte(number(0, 3, 8)?)?, 3),
         // systemd encodes half a surrogate pair all the same, which gives invalid UTF-8.
-        b'u' => (
-            char::from_u32(number(1, 5, 16)?).map_or(vec![0xff], utf8),
-            5,
-        ),
+        b'u' => (char::from_u32(number(1, 5, 16)?).map_or(vec![0xff], utf8), 5),
         b'U' => {
             let c = char::from_u32(number(1, 9, 16)?).filter(|&c| !is_noncharacter(c))?;
             (utf8(c), 9)

@@ -33,21 +33,10 @@ impl<'a> Container<'a> {
     ) -> Result<Self> {
         interrupt::check()?;
         // Made first, since a `run` that fails may still have created the container.
-        let container = Self {
-            lab,
-            name: lab.unique_name(purpose),
-            keep: false,
-            shell: Mutex::default(),
-        };
+        let container =
+            Self { lab, name: lab.unique_name(purpose), keep: false, shell: Mutex::default() };
         let engine_flags = lab.engine.container_flags();
-        let mut args = vec![
-            "run",
-            "--detach",
-            "--tty",
-            "--pull=never",
-            "--name",
-            &container.name,
-        ];
+        let mut args = vec!["run", "--detach", "--tty", "--pull=never", "--name", &container.name];
         args.extend(["--label=kubesmith=verify", "--user=0", "--stop-timeout=0"]);
         args.extend(engine_flags.iter().map(String::as_str));
         args.extend(flags);
@@ -58,13 +47,7 @@ impl<'a> Container<'a> {
 
     /// Starts one in which nothing runs, as during an image build.
     pub fn idle(lab: &'a Lab, image: &str, purpose: &str, network: &str) -> Result<Self> {
-        Self::start(
-            lab,
-            image,
-            purpose,
-            &["--network", network],
-            "exec sleep 86400",
-        )
+        Self::start(lab, image, purpose, &["--network", network], "exec sleep 86400")
     }
 
     /// Runs a shell script under `set -e`. An error is the engine's failure, never the script's.
@@ -96,10 +79,7 @@ impl<'a> Container<'a> {
         limit: Duration,
     ) -> Result<Output> {
         let mut command = self.lab.engine.command(&["exec"]);
-        command
-            .args(flags)
-            .arg(&self.name)
-            .args(shell::words(script, args));
+        command.args(flags).arg(&self.name).args(shell::words(script, args));
         self.judge(process::run(command.stdin(input), limit)?.into())
     }
 
@@ -108,18 +88,12 @@ impl<'a> Container<'a> {
             Reply::Finished(output)
                 if !output.success() && output.text().contains("No space left on device") =>
             {
-                Err(Error::machine(format!(
-                    "the engine's disk is full: {}",
-                    output.summary()
-                )))
+                Err(Error::machine(format!("the engine's disk is full: {}", output.summary())))
             }
             Reply::Finished(output) | Reply::TimedOut(output) => Ok(output),
             Reply::Lost(output) => {
                 let said = format!("{}\n{}", tail(&output.stderr, 5), self.console());
-                Err(Error::machine(format!(
-                    "the container stopped answering: {}",
-                    said.trim()
-                )))
+                Err(Error::machine(format!("the container stopped answering: {}", said.trim())))
             }
         }
     }
@@ -132,17 +106,9 @@ impl<'a> Container<'a> {
 
     /// Through stdin, since `cp` cannot reach a tmpfs on every engine.
     pub fn copy_in(&self, source: &Path, path: &str) -> Result<()> {
-        let input = fs_err::File::open(source)
-            .map_err(Error::reading)?
-            .into_file()
-            .into();
-        let output = self.exec_with(
-            &["--interactive"],
-            input,
-            script!("receive"),
-            &[path],
-            COPY_LIMIT,
-        )?;
+        let input = fs_err::File::open(source).map_err(Error::reading)?.into_file().into();
+        let output =
+            self.exec_with(&["--interactive"], input, script!("receive"), &[path], COPY_LIMIT)?;
         if output.success() {
             return Ok(());
         }
@@ -157,21 +123,13 @@ impl<'a> Container<'a> {
     pub fn restart(&self) -> Result<()> {
         interrupt::check()?;
         self.close_shell();
-        self.lab
-            .engine
-            .call_to_end(&["restart", "-t", "60", &self.name])
-            .map(drop)
+        self.lab.engine.call_to_end(&["restart", "-t", "60", &self.name]).map(drop)
     }
 
     /// The end of what PID 1 has printed.
     pub fn console(&self) -> String {
-        let mut logs = self
-            .lab
-            .engine
-            .command(&["logs", "--tail", "20", &self.name]);
-        let text = process::run(&mut logs, ENGINE_LIMIT)
-            .map(|it| it.text())
-            .unwrap_or_default();
+        let mut logs = self.lab.engine.command(&["logs", "--tail", "20", &self.name]);
+        let text = process::run(&mut logs, ENGINE_LIMIT).map(|it| it.text()).unwrap_or_default();
         tail(&console::strip_ansi_codes(&text), 10)
     }
 }

@@ -61,29 +61,18 @@ pub fn find(kind: Option<EngineKind>) -> Result<Box<dyn Engine>> {
 impl dyn Engine + '_ {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(self.name());
-        command
-            .args(self.global_flags())
-            .args(args)
-            .stdin(Stdio::null());
+        command.args(self.global_flags()).args(args).stdin(Stdio::null());
         command
     }
 
     /// Runs a subcommand that must succeed, and returns its stdout. Ctrl-C stops it.
     pub fn call(&self, args: &[&str], limit: Duration) -> Result<String> {
-        answer(
-            self.name(),
-            args,
-            process::run(&mut self.command(args), limit)?,
-        )
+        answer(self.name(), args, process::run(&mut self.command(args), limit)?)
     }
 
     /// The same for a subcommand that creates or removes something, and so must outlast Ctrl-C.
     pub fn call_to_end(&self, args: &[&str]) -> Result<String> {
-        answer(
-            self.name(),
-            args,
-            process::run_to_end(&mut self.command(args), ENGINE_LIMIT)?,
-        )
+        answer(self.name(), args, process::run_to_end(&mut self.command(args), ENGINE_LIMIT)?)
     }
 }
 
@@ -92,22 +81,13 @@ fn answer(engine: &str, args: &[&str], output: Output) -> Result<String> {
         return Ok(output.stdout.trim().to_owned());
     }
     let subcommand = args.first().unwrap_or(&"");
-    let said = Output {
-        stdout: String::new(),
-        ..output
-    }
-    .summary();
-    Err(Error::machine(format!(
-        "`{engine} {subcommand}` failed: {said}"
-    )))
+    let said = Output { stdout: String::new(), ..output }.summary();
+    Err(Error::machine(format!("`{engine} {subcommand}` failed: {said}")))
 }
 
 fn info(engine: &str) -> Result<Value> {
     let args = ["info", "--format", "{{json .}}"];
-    let output = process::run(
-        Command::new(engine).args(args).stdin(Stdio::null()),
-        ENGINE_LIMIT,
-    )?;
+    let output = process::run(Command::new(engine).args(args).stdin(Stdio::null()), ENGINE_LIMIT)?;
     let info: Value = serde_json::from_str(&answer(engine, &args, output)?)
         .map_err(|error| Error::machine(format!("`{engine} info` printed no JSON: {error}")))?;
     // Some Docker clients exit 0 with no daemon.
@@ -120,11 +100,8 @@ fn info(engine: &str) -> Result<Value> {
 impl Machine {
     fn new(arch: &Value, cgroup_version: &Value) -> Result<Self> {
         let arch = arch.as_str().unwrap_or_default();
-        let unknown = |_| {
-            Error::machine(format!(
-                "Kubernetes has no release for its architecture, {arch:?}"
-            ))
-        };
+        let unknown =
+            |_| Error::machine(format!("Kubernetes has no release for its architecture, {arch:?}"));
         Ok(Self {
             arch: arch.parse().map_err(unknown)?,
             cgroup_v2: cgroup_version == "v2" || cgroup_version == "2",
@@ -147,11 +124,7 @@ impl Podman {
         // crun refuses a machine that mounts both cgroup versions.
         let use_runc =
             local && !machine.cgroup_v2 && host["ociRuntime"]["name"] == "crun" && has_runc();
-        Ok(Box::new(Self {
-            machine,
-            local,
-            use_runc,
-        }))
+        Ok(Box::new(Self { machine, local, use_runc }))
     }
 }
 
@@ -165,11 +138,7 @@ impl Engine for Podman {
     }
 
     fn global_flags(&self) -> &[&str] {
-        if self.use_runc {
-            &["--runtime", "runc"]
-        } else {
-            &[]
-        }
+        if self.use_runc { &["--runtime", "runc"] } else { &[] }
     }
 
     fn container_flags(&self) -> Vec<String> {

@@ -46,11 +46,8 @@ impl Expected {
         };
         let package = target.packages.iter().find(is_kubelet);
         let kubelet = package.map(|file| Kubelet::of(file, target)).transpose()?;
-        let mut services: Vec<Service> = target
-            .packages
-            .iter()
-            .filter_map(configured_service)
-            .collect();
+        let mut services: Vec<Service> =
+            target.packages.iter().filter_map(configured_service).collect();
         if package.is_some() && !services.iter().any(|service| service.unit == UNIT) {
             services.push(Service {
                 unit: UNIT.to_owned(),
@@ -66,10 +63,7 @@ fn configured_service(file: &PackageFile) -> Option<Service> {
     let recipe = file.recipe_name();
     let spec = file.settings.as_ref()?.service(recipe)?;
     Some(Service {
-        unit: spec
-            .unit
-            .as_ref()
-            .map_or_else(|| format!("{recipe}.service"), ToString::to_string),
+        unit: spec.unit.as_ref().map_or_else(|| format!("{recipe}.service"), ToString::to_string),
         recipe: recipe.to_owned(),
         preset: spec.preset.unwrap_or_default(),
     })
@@ -77,14 +71,9 @@ fn configured_service(file: &PackageFile) -> Option<Service> {
 
 impl Kubelet {
     fn of(file: &PackageFile, target: &Target) -> Result<Self> {
-        let settings = file
-            .settings
-            .as_deref()
-            .filter(|_| file.recipe_name() == "kubelet");
+        let settings = file.settings.as_deref().filter(|_| file.recipe_name() == "kubelet");
         let stock = ServiceSpec::default();
-        let spec = settings
-            .and_then(|it| it.service("kubelet"))
-            .unwrap_or(&stock);
+        let spec = settings.and_then(|it| it.service("kubelet")).unwrap_or(&stock);
         let delays = [spec.start_delay, spec.restart_delay].into_iter().flatten();
         let mut kubelet = Self {
             env_file: format!("{}/kubelet", target.distro.env_dir),
@@ -92,9 +81,7 @@ impl Kubelet {
             restart_on_upgrade: spec.restart_on_upgrade.unwrap_or(false),
             start_requires: None,
             arguments: Vec::new(),
-            delay: delays
-                .map(|delay| Duration::from_secs_f64(delay.seconds()))
-                .sum(),
+            delay: delays.map(|delay| Duration::from_secs_f64(delay.seconds())).sum(),
             custom_unit: None,
         };
         if let Some(settings) = settings {
@@ -107,9 +94,8 @@ impl Kubelet {
         let distro = file.distro.as_ref().unwrap_or(&target.distro);
         if let Some(service) = render::service(settings, "kubelet", distro)? {
             self.env_file = service.env_file.to_string();
-            self.start_requires = service
-                .start_requires
-                .map(|paths| paths.iter().map(ToString::to_string).collect());
+            self.start_requires =
+                service.start_requires.map(|paths| paths.iter().map(ToString::to_string).collect());
         }
         if replaces(settings, "kubelet", UNIT) {
             self.custom_unit = Some(unit_text(file));
@@ -122,10 +108,8 @@ impl Kubelet {
 
 fn replaces(settings: &Settings, package: &str, template: &str) -> bool {
     settings.recipe(package).is_some_and(|recipe| {
-        let new_files = recipe
-            .files
-            .iter()
-            .filter(|file| file.source.is_some() || file.template.is_some());
+        let new_files =
+            recipe.files.iter().filter(|file| file.source.is_some() || file.template.is_some());
         let mut paths = new_files.filter_map(|file| file.path.as_deref());
         recipe.templates.contains_key(template)
             || paths.any(|path| path.ends_with(&format!("/{template}")))

@@ -54,10 +54,7 @@ impl<'a> Host<'a> {
         let entry = format!("{}\n{entry}", script!("harmless"));
         let boot = || {
             let container = Container::start(lab, &image.id, purpose, &flags, &entry)?;
-            if container
-                .exec(script!("wait-for-boot"), &[], STEP_LIMIT)?
-                .success()
-            {
+            if container.exec(script!("wait-for-boot"), &[], STEP_LIMIT)?.success() {
                 return Ok(Self::new(lab, image, container));
             }
             Err(Error::machine(format!(
@@ -70,38 +67,22 @@ impl<'a> Host<'a> {
 
     /// A host whose systemd is installed but not running.
     pub fn unbooted(lab: &'a Lab, image: &HostImage, purpose: &str) -> Result<Self> {
-        Ok(Self::new(
-            lab,
-            image,
-            Container::idle(lab, &image.id, purpose, "none")?,
-        ))
+        Ok(Self::new(lab, image, Container::idle(lab, &image.id, purpose, "none")?))
     }
 
     fn new(lab: &Lab, image: &HostImage, mut container: Container<'a>) -> Self {
         container.keep = lab.keep;
-        Self {
-            container,
-            manager: image.manager,
-            limit: STEP_LIMIT,
-            copied: Mutex::default(),
-        }
+        Self { container, manager: image.manager, limit: STEP_LIMIT, copied: Mutex::default() }
     }
 
     /// It booted before the packages came, so a boot that hangs now is their doing.
     pub fn reboot(&self) -> Check {
         self.restart()?;
-        if self
-            .exec(script!("wait-for-boot"), &[], self.limit)?
-            .success()
-        {
+        if self.exec(script!("wait-for-boot"), &[], self.limit)?.success() {
             return Ok(());
         }
         let command = "systemctl list-jobs";
-        Err(self.fault(
-            "the host finishes booting",
-            self.try_run(command)?.text(),
-            command,
-        ))
+        Err(self.fault("the host finishes booting", self.try_run(command)?.text(), command))
     }
 
     /// Runs a command that may fail.
@@ -143,22 +124,15 @@ impl<'a> Host<'a> {
 
     pub fn write_with_mode(&self, path: &str, mode: &str, text: &str) -> Check {
         let output = self.exec(script!("write"), &[path, mode, text], self.limit)?;
-        self.succeeded(
-            &format!("{path} can be written"),
-            &format!("ls -ld {path}"),
-            output,
-        )
-        .map(drop)
+        self.succeeded(&format!("{path} can be written"), &format!("ls -ld {path}"), output)
+            .map(drop)
     }
 
     /// Copies a file in under `name`, unless it is there already, and returns its path on the host.
     pub fn copy_once(&self, source: &Path, name: &str) -> Check<String> {
         let mut copied = locked(&self.copied);
         // Numbered, since an earlier build of a package may have the same name.
-        let number = copied
-            .iter()
-            .position(|it| it == source)
-            .unwrap_or(copied.len());
+        let number = copied.iter().position(|it| it == source).unwrap_or(copied.len());
         let path = format!("/kubesmith/{number}/{name}");
         if number == copied.len() {
             self.copy_in(source, &path)?;

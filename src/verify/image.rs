@@ -18,14 +18,8 @@ use crate::ui;
 const DOWNLOAD_LIMIT: Duration = Duration::from_secs(1800);
 /// The first systemd that boots where there is only cgroup v2.
 const SYSTEMD_FOR_CGROUP_V2: u32 = 233;
-const PROXY_VARIABLES: [&str; 6] = [
-    "http_proxy",
-    "https_proxy",
-    "no_proxy",
-    "HTTP_PROXY",
-    "HTTPS_PROXY",
-    "NO_PROXY",
-];
+const PROXY_VARIABLES: [&str; 6] =
+    ["http_proxy", "https_proxy", "no_proxy", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"];
 
 #[derive(Clone, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -54,9 +48,7 @@ struct Probe(String);
 
 impl Probe {
     fn get(&self, key: &str) -> Option<&str> {
-        self.0
-            .lines()
-            .find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
+        self.0.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix('='))
     }
 }
 
@@ -71,21 +63,13 @@ pub struct HostSpec<'a> {
 impl HostSpec<'_> {
     fn script_args(&self) -> Vec<&str> {
         let manager = program(self.distro.package_manager);
-        [manager]
-            .into_iter()
-            .chain(self.dependencies.iter().map(String::as_str))
-            .collect()
+        [manager].into_iter().chain(self.dependencies.iter().map(String::as_str)).collect()
     }
 
     /// Changes whenever anything that goes into the host does.
     fn cache_tag(&self, base: &str) -> String {
-        let recipe = [
-            base,
-            self.arch.name(),
-            script!("prepare"),
-            &self.script_args().join("\n"),
-        ]
-        .join("\0");
+        let recipe =
+            [base, self.arch.name(), script!("prepare"), &self.script_args().join("\n")].join("\0");
         format!(
             "localhost/kubesmith-host:{}-{}-{}",
             self.distro.id,
@@ -133,8 +117,7 @@ impl Lab {
             return Ok((base, probe));
         }
         let tag = spec.cache_tag(&base.id);
-        self.cached(spec, &tag)
-            .unwrap_or_else(|| self.build(spec, &base, &tag))
+        self.cached(spec, &tag).unwrap_or_else(|| self.build(spec, &base, &tag))
     }
 
     /// Cached by the image's name, which a pull for another architecture takes over.
@@ -160,57 +143,30 @@ impl Lab {
     }
 
     fn local(&self, reference: &str) -> Option<Local> {
-        let args = [
-            "image",
-            "inspect",
-            "--format",
-            "{{.Id}} {{.Architecture}}",
-            reference,
-        ];
+        let args = ["image", "inspect", "--format", "{{.Id}} {{.Architecture}}", reference];
         let answer = self.engine.call(&args, ENGINE_LIMIT).ok()?;
         let (id, arch) = answer.split_once(' ')?;
-        Some(Local {
-            reference: reference.to_owned(),
-            id: id.to_owned(),
-            arch: arch.parse().ok(),
-        })
+        Some(Local { reference: reference.to_owned(), id: id.to_owned(), arch: arch.parse().ok() })
     }
 
     fn pull(&self, spec: &HostSpec, reference: &str) -> Result<Local> {
-        let absent = || {
-            format!(
-                "{} has no image {reference} for {}",
-                self.engine.name(),
-                spec.arch
-            )
-        };
+        let absent =
+            || format!("{} has no image {reference} for {}", self.engine.name(), spec.arch);
         if self.offline {
-            return Err(
-                Error::machine(format!("{}, and --offline forbids a pull", absent()))
-                    .help(name_one(spec)),
-            );
+            return Err(Error::machine(format!("{}, and --offline forbids a pull", absent()))
+                .help(name_one(spec)));
         }
         ui::note(format_args!("pulling {reference} for {}", spec.arch));
         let platform = format!("--platform=linux/{}", spec.arch);
-        let pulled = self
-            .engine
-            .call(&["pull", "--quiet", &platform, reference], DOWNLOAD_LIMIT);
+        let pulled = self.engine.call(&["pull", "--quiet", &platform, reference], DOWNLOAD_LIMIT);
         pulled.map_err(|error| error.help(name_one(spec)))?;
-        self.local(reference)
-            .ok_or_else(|| Error::machine(absent()))
+        self.local(reference).ok_or_else(|| Error::machine(absent()))
     }
 
     fn probe(&self, spec: &HostSpec, image: &Local) -> Result<Probe> {
-        let Local {
-            reference,
-            id,
-            arch,
-        } = image;
+        let Local { reference, id, arch } = image;
         if *arch != Some(spec.arch) {
-            return Err(Error::machine(format!(
-                "{reference} is not an image for {}",
-                spec.arch
-            )));
+            return Err(Error::machine(format!("{reference} is not an image for {}", spec.arch)));
         }
         let output = Container::idle(self, id, "probe", "none").and_then(|container| {
             container.exec(script!("probe"), &spec.script_args(), ENGINE_LIMIT)
@@ -241,15 +197,10 @@ impl Lab {
             );
             return Err(Error::machine(message).help("run once without --offline"));
         }
-        ui::note(format_args!(
-            "building a host for {} from {reference}, once",
-            spec.distro.id
-        ));
+        ui::note(format_args!("building a host for {} from {reference}, once", spec.distro.id));
         // The engine's default network would add a bridge and firewall rules to the machine.
         let container = Container::idle(self, &base.id, "prepare", "host")?;
-        let proxies = PROXY_VARIABLES
-            .into_iter()
-            .filter(|name| std::env::var_os(name).is_some());
+        let proxies = PROXY_VARIABLES.into_iter().filter(|name| std::env::var_os(name).is_some());
         let flags: Vec<&str> = proxies.flat_map(|name| ["--env", name]).collect();
         let output = container.exec_with(
             &flags,
@@ -258,24 +209,14 @@ impl Lab {
             &spec.script_args(),
             DOWNLOAD_LIMIT,
         )?;
-        let failure = || {
-            Error::machine(format!(
-                "cannot add systemd to {reference}:\n{}",
-                output.summary()
-            ))
-        };
-        let has_systemd = || {
-            Ok::<_, Error>(
-                container
-                    .exec("command -v systemctl", &[], ENGINE_LIMIT)?
-                    .success(),
-            )
-        };
+        let failure =
+            || Error::machine(format!("cannot add systemd to {reference}:\n{}", output.summary()));
+        let has_systemd =
+            || Ok::<_, Error>(container.exec("command -v systemctl", &[], ENGINE_LIMIT)?.success());
         if !(output.success() && has_systemd()?) {
             return Err(failure());
         }
-        self.engine
-            .call(&["commit", &container.name, tag], DOWNLOAD_LIMIT)?;
+        self.engine.call(&["commit", &container.name, tag], DOWNLOAD_LIMIT)?;
         self.cached(spec, tag).unwrap_or_else(|| Err(failure()))
     }
 }
@@ -286,9 +227,7 @@ fn name_one(spec: &HostSpec) -> String {
 
 /// Whether `ID:VERSION_ID` is among `accepted`, where `rocky:9` covers 9.4 and `fedora` every version.
 fn is_genuine(accepted: &[String], os: &str) -> bool {
-    let mut rests = accepted
-        .iter()
-        .filter_map(|it| os.strip_prefix(it.as_str()));
+    let mut rests = accepted.iter().filter_map(|it| os.strip_prefix(it.as_str()));
     rests.any(|rest| rest.is_empty() || rest.starts_with([':', '.']))
 }
 

@@ -27,8 +27,6 @@ pub fn check() -> Result<()> {
 pub fn resume() -> Result<()> {
     match SIGNAL.load(Ordering::Relaxed) {
         0 => Ok(()),
-        signal => Ok(signal_hook::low_level::emulate_default_handler(
-            signal as i32,
-        )?),
+        signal => Ok(signal_hook::low_level::emulate_default_handler(signal as i32)?),
     }
 }

@@ -44,23 +44,15 @@ impl Lab {
     /// A name for a container or a network that nothing else has.
     pub fn unique_name(&self, purpose: &str) -> String {
         let number = self.named.fetch_add(1, Ordering::Relaxed);
-        format!(
-            "kubesmith-{}-{:04x}-{number}-{purpose}",
-            std::process::id(),
-            self.token
-        )
+        format!("kubesmith-{}-{:04x}-{number}-{purpose}", std::process::id(), self.token)
     }
 
     pub fn remove(&self, container: &str) {
-        let removal = self
-            .engine
-            .call_to_end(&["rm", "--force", "--volumes", container]);
+        let removal = self.engine.call_to_end(&["rm", "--force", "--volumes", container]);
         if let Err(error) = removal
             && !error.message.to_lowercase().contains("no such container")
         {
-            ui::warn(format_args!(
-                "the container {container} may be left behind: {error}"
-            ));
+            ui::warn(format_args!("the container {container} may be left behind: {error}"));
         }
     }
 

@@ -69,11 +69,7 @@ impl Host<'_> {
     }
 
     pub fn remove(&self, files: &[&PackageFile]) -> Check {
-        self.manage(
-            "the packages are removed",
-            dialect(self.manager).remove,
-            names(files),
-        )
+        self.manage("the packages are removed", dialect(self.manager).remove, names(files))
     }
 
     /// Removes the packages with their configuration. rpm has only that kind of removal.
@@ -87,20 +83,14 @@ impl Host<'_> {
     /// Purges debs that were removed earlier. apt refuses the name of one that left nothing to purge.
     pub fn purge_removed(&self, files: &[&PackageFile]) -> Check {
         let names: Vec<_> = files.iter().map(|file| shell_word(file.name())).collect();
-        self.expect(
-            "the packages are purged",
-            &format!("dpkg --purge {}", names.join(" ")),
-        )
-        .map(drop)
+        self.expect("the packages are purged", &format!("dpkg --purge {}", names.join(" ")))
+            .map(drop)
     }
 
     /// The files and links that are named after Kubernetes or one of these packages.
     pub fn traces(&self, files: &[&PackageFile]) -> Check<BTreeSet<String>> {
-        let words: Vec<&str> = files
-            .iter()
-            .map(|file| file.name())
-            .chain(["kube", "cni"])
-            .collect();
+        let words: Vec<&str> =
+            files.iter().map(|file| file.name()).chain(["kube", "cni"]).collect();
         let output = self.exec(script!("traces"), &words, self.limit)?;
         let listing = self.succeeded("the host's files can be listed", "find / -xdev", output)?;
         Ok(listing.lines().map(str::to_owned).collect())
@@ -129,10 +119,7 @@ impl Host<'_> {
         } else {
             ""
         };
-        let command = format!(
-            "{environment}{program} {flags} {verb} {}",
-            operands.join(" ")
-        );
+        let command = format!("{environment}{program} {flags} {verb} {}", operands.join(" "));
         let output = self.exec(&format!("{command} 2>&1"), &[], self.limit + UNPACK_LIMIT)?;
         if output.success() && !output.stdout.lines().any(reports_failed_script) {
             return Ok(());
@@ -158,12 +145,7 @@ fn remedy(output: &str) -> &'static str {
     let says = |phrases: &[&str]| phrases.iter().any(|phrase| output.contains(phrase));
     if says(&["conffile prompt"]) {
         "Have preinst set aside a file that no package owns, and postinst put it back, so that dpkg has nothing to ask."
-    } else if says(&[
-        "nmet dependencies",
-        "nothing provides",
-        "Requires: ",
-        "Unable to fetch",
-    ]) {
+    } else if says(&["nmet dependencies", "nothing provides", "Requires: ", "Unable to fetch"]) {
         "Depend only on names that this distro has. Offer a package of your own with --with; an image that already has systemd must hold the rest."
     } else {
         "Mend the script or file that the package manager names. A script must succeed with systemd booted, not booted and absent."
@@ -179,14 +161,8 @@ mod tests {
         assert!(reports_failed_script(
             "warning: %post(kubelet-1-1.x86_64) scriptlet failed, exit status 1"
         ));
-        assert!(reports_failed_script(
-            "Error in POSTIN scriptlet in rpm package kubelet"
-        ));
-        assert!(reports_failed_script(
-            "Non-fatal POSTIN scriptlet failure in rpm package kubelet"
-        ));
-        assert!(!reports_failed_script(
-            "  Running scriptlet: libgpg-error-1.42-5.x86_64"
-        ));
+        assert!(reports_failed_script("Error in POSTIN scriptlet in rpm package kubelet"));
+        assert!(reports_failed_script("Non-fatal POSTIN scriptlet failure in rpm package kubelet"));
+        assert!(!reports_failed_script("  Running scriptlet: libgpg-error-1.42-5.x86_64"));
     }
 }

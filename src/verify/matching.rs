@@ -10,23 +10,13 @@ use crate::model::{Arch, Distro};
 /// As few sets as it takes for each package to be in one, the newest first.
 pub fn sets(files: &[PackageFile], distro: &Distro, arch: Arch) -> Result<Vec<Vec<PackageFile>>> {
     let rank = |file: &PackageFile| {
-        KUBERNETES
-            .iter()
-            .position(|name| *name == file.recipe_name())
-            .unwrap_or(usize::MAX)
+        KUBERNETES.iter().position(|name| *name == file.recipe_name()).unwrap_or(usize::MAX)
     };
-    let mut files: Vec<&PackageFile> = files
-        .iter()
-        .filter(|file| file.suits(distro, arch))
-        .collect();
-    files.sort_by(|a, b| {
-        (rank(a), a.name())
-            .cmp(&(rank(b), b.name()))
-            .then(age(b, a))
-    });
-    if let Some([a, b]) = files
-        .array_windows()
-        .find(|[a, b]| a.name() == b.name() && a.version() == b.version())
+    let mut files: Vec<&PackageFile> =
+        files.iter().filter(|file| file.suits(distro, arch)).collect();
+    files.sort_by(|a, b| (rank(a), a.name()).cmp(&(rank(b), b.name())).then(age(b, a)));
+    if let Some([a, b]) =
+        files.array_windows().find(|[a, b]| a.name() == b.name() && a.version() == b.version())
     {
         let message = format!(
             "{} and {} are both {} {}",
@@ -49,13 +39,7 @@ pub fn sets(files: &[PackageFile], distro: &Distro, arch: Arch) -> Result<Vec<Ve
 /// `lead`, and the nearest to it of each other package.
 fn companions(lead: &PackageFile, files: &[&PackageFile]) -> Vec<PackageFile> {
     let series = |file: &PackageFile| {
-        file.package
-            .version
-            .upstream
-            .split('.')
-            .take(2)
-            .collect::<Vec<_>>()
-            .join(".")
+        file.package.version.upstream.split('.').take(2).collect::<Vec<_>>().join(".")
     };
     let distance = |file: &&&PackageFile| {
         let same_build = file
@@ -73,13 +57,8 @@ fn companions(lead: &PackageFile, files: &[&PackageFile]) -> Vec<PackageFile> {
     };
     let mut set = vec![lead.clone()];
     for file in files {
-        if !set
-            .iter()
-            .any(|chosen| chosen.recipe_name() == file.recipe_name())
-        {
-            let rivals = files
-                .iter()
-                .filter(|other| other.recipe_name() == file.recipe_name());
+        if !set.iter().any(|chosen| chosen.recipe_name() == file.recipe_name()) {
+            let rivals = files.iter().filter(|other| other.recipe_name() == file.recipe_name());
             set.extend(rivals.min_by_key(distance).copied().cloned());
         }
     }
@@ -93,13 +72,8 @@ fn age(a: &PackageFile, b: &PackageFile) -> Ordering {
 
 /// The newest set that is older than `packages`, else the oldest: a move between vendors may go down.
 pub fn predecessor(packages: &[PackageFile], mut sets: Vec<Vec<PackageFile>>) -> Vec<PackageFile> {
-    let older = sets
-        .iter()
-        .position(|set| age(&set[0], &packages[0]).is_lt());
-    older
-        .map(|index| sets.swap_remove(index))
-        .or_else(|| sets.pop())
-        .unwrap_or_default()
+    let older = sets.iter().position(|set| age(&set[0], &packages[0]).is_lt());
+    older.map(|index| sets.swap_remove(index)).or_else(|| sets.pop()).unwrap_or_default()
 }
 
 pub fn newest_of_each(
@@ -109,12 +83,8 @@ pub fn newest_of_each(
     arch: Arch,
 ) -> Vec<PackageFile> {
     let is_new = |file: &&PackageFile| !own.iter().any(|it| it.name() == file.name());
-    let mut files: Vec<PackageFile> = offered
-        .iter()
-        .filter(|file| file.suits(distro, arch))
-        .filter(is_new)
-        .cloned()
-        .collect();
+    let mut files: Vec<PackageFile> =
+        offered.iter().filter(|file| file.suits(distro, arch)).filter(is_new).cloned().collect();
     files.sort_by(|a, b| a.name().cmp(b.name()).then(age(b, a)));
     files.dedup_by(|a, b| a.name() == b.name());
     files

@@ -47,12 +47,7 @@ use crate::model::{Arch, VersionRequest};
 /// The text of a script in templates/verify/.
 macro_rules! script {
     ($name:literal) => {
-        include_str!(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/templates/verify/",
-            $name,
-            ".sh"
-        ))
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/templates/verify/", $name, ".sh"))
     };
 }
 use script;
@@ -81,43 +76,25 @@ impl Request {
     /// `all` names none.
     fn names_distros(&self) -> bool {
         !self.distros.is_empty()
-            && !self
-                .distros
-                .iter()
-                .any(|name| name.trim().eq_ignore_ascii_case("all"))
+            && !self.distros.iter().any(|name| name.trim().eq_ignore_ascii_case("all"))
     }
 
     /// The scenarios of the contract that are wanted, and whether the cluster is.
     fn chosen_scenarios(&self) -> Result<(Vec<&'static Scenario>, bool)> {
-        let names: Vec<String> = self
-            .scenarios
-            .iter()
-            .map(|name| name.trim().to_lowercase())
-            .collect();
-        let known = || {
-            SCENARIOS
-                .iter()
-                .map(|scenario| scenario.name)
-                .chain([CLUSTER])
-        };
-        if let Some(unknown) = names
-            .iter()
-            .find(|name| !known().any(|known| known == *name))
-        {
+        let names: Vec<String> =
+            self.scenarios.iter().map(|name| name.trim().to_lowercase()).collect();
+        let known = || SCENARIOS.iter().map(|scenario| scenario.name).chain([CLUSTER]);
+        if let Some(unknown) = names.iter().find(|name| !known().any(|known| known == *name)) {
             return Err(
                 Error::input(format!("unknown scenario {unknown:?}")).suggest(unknown, known())
             );
         }
         let is_named = |name: &str| names.iter().any(|it| it == name);
         if self.cluster_images.is_some() && !is_named(CLUSTER) {
-            return Err(
-                Error::input("--cluster-images is for the cluster scenario alone")
-                    .help("add --scenario cluster"),
-            );
+            return Err(Error::input("--cluster-images is for the cluster scenario alone")
+                .help("add --scenario cluster"));
         }
-        let chosen = SCENARIOS
-            .iter()
-            .filter(|it| names.is_empty() || is_named(it.name));
+        let chosen = SCENARIOS.iter().filter(|it| names.is_empty() || is_named(it.name));
         Ok((chosen.collect(), is_named(CLUSTER)))
     }
 }
@@ -125,11 +102,7 @@ impl Request {
 /// After Ctrl-C it removes its containers and ends the process.
 pub fn run(request: &Request, distros: &Distros) -> Result<Report> {
     let (scenarios, cluster) = request.chosen_scenarios()?;
-    let Selection {
-        targets,
-        images,
-        mut left_out,
-    } = select::select(request, distros)?;
+    let Selection { targets, images, mut left_out } = select::select(request, distros)?;
     cluster::Images::new(request.cluster_images.as_deref(), &targets)?;
     let engine = engine::find(request.engine)?;
     interrupt::watch()?;
@@ -137,11 +110,7 @@ pub fn run(request: &Request, distros: &Distros) -> Result<Report> {
     let report = find_hosts(&lab, request, targets, &mut left_out).and_then(|subjects| {
         let mut columns = run_scenarios(&lab, &subjects, &scenarios, request.jobs)?;
         if cluster && !subjects.is_empty() {
-            columns.extend(cluster::run(
-                &lab,
-                &subjects,
-                request.cluster_images.as_deref(),
-            )?);
+            columns.extend(cluster::run(&lab, &subjects, request.cluster_images.as_deref())?);
         }
         interrupt::check()?;
         Ok(Report::new(&lab, columns, left_out))
@@ -159,11 +128,8 @@ fn find_hosts(
     left_out: &mut Vec<LeftOut>,
 ) -> Result<Vec<Subject>> {
     let is_native = |target: &Target| target.arch == lab.engine.machine().arch;
-    let has_native: Vec<_> = targets
-        .iter()
-        .filter(|it| is_native(it))
-        .map(|it| it.distro.id.clone())
-        .collect();
+    let has_native: Vec<_> =
+        targets.iter().filter(|it| is_native(it)).map(|it| it.distro.id.clone()).collect();
     let mut hosted = Vec::new();
     for target in targets {
         let id = &target.distro.id;
@@ -229,9 +195,5 @@ fn try_scenario(lab: &Lab, subject: &Subject, scenario: &Scenario) -> Verdict {
     let start = Instant::now();
     let trial = Trial::new(lab, subject, scenario.name);
     let check = (scenario.run)(&trial).remedy(scenario.remedy);
-    Verdict::new(
-        scenario.name,
-        check.map(|()| trial.into_note()),
-        start.elapsed(),
-    )
+    Verdict::new(scenario.name, check.map(|()| trial.into_note()), start.elapsed())
 }

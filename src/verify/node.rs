@@ -43,11 +43,7 @@ impl<'a> Deref for Node<'a> {
 
 impl<'a> Node<'a> {
     pub fn new(host: Host<'a>, target: &'a Target, preinstalled: Vec<&'a PackageFile>) -> Self {
-        Self {
-            host,
-            target,
-            preinstalled,
-        }
+        Self { host, target, preinstalled }
     }
 
     /// Installs the packages, with those of `--with`.
@@ -85,9 +81,7 @@ impl<'a> Node<'a> {
     }
 
     fn needed_for(&self, program: &str) -> Vec<&'a PackageFile> {
-        with_dependencies(&self.target.packages, |file| {
-            file.program(program).is_some()
-        })
+        with_dependencies(&self.target.packages, |file| file.program(program).is_some())
     }
 
     /// Installs the packages that an upgrade starts from, with the stand-in.
@@ -110,13 +104,10 @@ impl<'a> Node<'a> {
         }
         let previous = active(&self.target.previous);
         let is_installed = |file: &&PackageFile| {
-            previous
-                .iter()
-                .any(|it| it.name() == file.name() && it.version() == file.version())
+            previous.iter().any(|it| it.name() == file.name() && it.version() == file.version())
         };
-        let (mut same, changed): (Vec<_>, Vec<_>) = active(&self.target.packages)
-            .into_iter()
-            .partition(is_installed);
+        let (mut same, changed): (Vec<_>, Vec<_>) =
+            active(&self.target.packages).into_iter().partition(is_installed);
         same.retain(|file| central(&self.target.packages).contains(file));
         self.install(&changed)?;
         self.reinstall(&same)?;
@@ -134,10 +125,8 @@ impl<'a> Node<'a> {
         let mut files = files.to_vec();
         files.sort_by_key(|file| file.name());
         let names: Vec<_> = files.iter().map(|file| shell_word(file.name())).collect();
-        let wanted: Vec<_> = files
-            .iter()
-            .map(|file| format!("{} {}", file.name(), file.version()))
-            .collect();
+        let wanted: Vec<_> =
+            files.iter().map(|file| format!("{} {}", file.name(), file.version())).collect();
         if wanted.is_empty() {
             return Ok(());
         }
@@ -184,9 +173,7 @@ impl<'a> Node<'a> {
     }
 
     fn exists(&self, path: &str) -> Check<bool> {
-        Ok(self
-            .try_run(&format!("test -e {}", shell_word(path)))?
-            .success())
+        Ok(self.try_run(&format!("test -e {}", shell_word(path)))?.success())
     }
 
     /// Does by hand what a build's settings leave to the admin.
@@ -211,29 +198,20 @@ impl<'a> Node<'a> {
     pub fn expect_running(&self, expected: &str) -> Check<Process> {
         // Half, so that the script still has the time to say what it saw.
         let patience = self.limit - STEP_LIMIT / 2;
-        let output = self.exec(
-            script!("running"),
-            &[&patience.as_secs().to_string()],
-            self.limit,
-        )?;
+        let output =
+            self.exec(script!("running"), &[&patience.as_secs().to_string()], self.limit)?;
         if !output.success() {
             return Err(self.fault(expected, output.text(), "systemctl status kubelet"));
         }
         let mut words = output.stdout.split_terminator('\0').map(str::to_owned);
         let pid = words.next().unwrap_or_default();
         // The stand-in's command line begins with its interpreter and its own path.
-        Ok(Process {
-            pid,
-            arguments: words.skip(2).collect(),
-        })
+        Ok(Process { pid, arguments: words.skip(2).collect() })
     }
 
     pub fn is_alive(&self, process: &Process) -> Check<bool> {
         Ok(self
-            .try_run(&format!(
-                "grep -q . /proc/{}/cmdline",
-                shell_word(&process.pid)
-            ))?
+            .try_run(&format!("grep -q . /proc/{}/cmdline", shell_word(&process.pid)))?
             .success())
     }
 }

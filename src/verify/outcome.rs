@@ -86,12 +86,6 @@ impl Verdict {
             Err(Stop::Machine(error)) => (Status::Error, Some(error.to_string()), None),
         };
         let seconds = took.as_millis() as f64 / 1000.0;
-        Self {
-            name,
-            status,
-            seconds,
-            note,
-            failure,
-        }
+        Self { name, status, seconds, note, failure }
     }
 }

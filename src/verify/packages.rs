@@ -37,10 +37,7 @@ impl PackageFile {
 
     /// Its name in the config file, which a build may have published under another.
     pub fn recipe_name(&self) -> &str {
-        let found = self
-            .settings
-            .as_ref()
-            .and_then(|it| it.find_package(self.name()).ok());
+        let found = self.settings.as_ref().and_then(|it| it.find_package(self.name()).ok());
         found.map_or(self.name(), |name| name)
     }
 
@@ -82,10 +79,7 @@ impl PackageFile {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &Entry> {
-        self.package
-            .entries
-            .iter()
-            .filter(|entry| entry.content().is_some())
+        self.package.entries.iter().filter(|entry| entry.content().is_some())
     }
 
     /// Its service units, without the templates that cannot be started as they are.
@@ -113,16 +107,11 @@ impl PackageFile {
 
     /// Whether it goes by a name in `dependency`, which may list alternatives.
     pub fn answers(&self, dependency: &str) -> bool {
-        let provided = self
-            .package
-            .relations(RelationKind::Provides)
-            .map(|it| it.name.as_str());
+        let provided = self.package.relations(RelationKind::Provides).map(|it| it.name.as_str());
         let mut names = provided.chain([self.name()]);
         names.any(|name| {
             name == dependency
-                || dependency
-                    .split([' ', '|', '(', ')', ':'])
-                    .any(|word| word == name)
+                || dependency.split([' ', '|', '(', ')', ':']).any(|word| word == name)
         })
     }
 
@@ -154,16 +143,9 @@ pub fn read_all(paths: &[PathBuf], distros: &Distros) -> Result<Vec<PackageFile>
 
 /// The distro whose tag ends the release field, as in `1.el9`.
 fn tagged_distro(package: &Package, distros: &Distros) -> Option<Distro> {
-    let is_tagged = |distro: &&Distro| {
-        package
-            .version
-            .release
-            .ends_with(&format!(".{}", distro.dist_tag))
-    };
-    let mut same_format = distros
-        .all()
-        .iter()
-        .filter(|distro| distro.format == package.format);
+    let is_tagged =
+        |distro: &&Distro| package.version.release.ends_with(&format!(".{}", distro.dist_tag));
+    let mut same_format = distros.all().iter().filter(|distro| distro.format == package.format);
     same_format.find(is_tagged).cloned()
 }
 

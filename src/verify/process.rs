@@ -49,9 +49,7 @@ impl Output {
 pub fn tail(text: &str, count: usize) -> String {
     let lines = text.rsplit(['\n', '\r']).map(str::trim_end);
     let lines = lines.filter(|line| !line.is_empty()).take(count);
-    let mut lines: Vec<_> = lines
-        .map(|it| &it[..it.floor_char_boundary(1000)])
-        .collect();
+    let mut lines: Vec<_> = lines.map(|it| &it[..it.floor_char_boundary(1000)]).collect();
     lines.reverse();
     lines.join("\n")
 }
@@ -77,9 +75,7 @@ pub struct Running {
 impl Running {
     pub fn start(command: &mut Command) -> Result<Self> {
         let (stdout, stderr) = (Stream::new()?, Stream::new()?);
-        command
-            .stdout(stdout.file.try_clone()?)
-            .stderr(stderr.file.try_clone()?);
+        command.stdout(stdout.file.try_clone()?).stderr(stderr.file.try_clone()?);
         // A group of its own keeps the terminal's Ctrl-C from it.
         let child = command.process_group(0).spawn().map_err(|error| {
             let program = command.get_program().display();
@@ -88,11 +84,7 @@ impl Running {
                 _ => Error::machine(format!("cannot run {program}: {error}")),
             }
         })?;
-        Ok(Self {
-            child,
-            stdout,
-            stderr,
-        })
+        Ok(Self { child, stdout, stderr })
     }
 
     /// What it has printed since the last call, once it ends or is `done`, which counts as status 0.
@@ -114,11 +106,7 @@ impl Running {
             }
             std::thread::sleep(Duration::from_millis(10));
         };
-        Ok(Output {
-            status,
-            stdout: self.stdout.take()?,
-            stderr: self.stderr.take()?,
-        })
+        Ok(Output { status, stdout: self.stdout.take()?, stderr: self.stderr.take()? })
     }
 
     /// Whether both of its streams have lately printed `mark`.

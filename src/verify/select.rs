@@ -41,11 +41,7 @@ pub fn select(request: &Request, table: &Distros) -> Result<Selection> {
     label(&mut targets);
     let mut left_out = strays(&files);
     left_out.extend(missing_predecessors(&targets, request)?);
-    Ok(Selection {
-        targets,
-        images: images(request, table, &files)?,
-        left_out,
-    })
+    Ok(Selection { targets, images: images(request, table, &files)?, left_out })
 }
 
 fn images(
@@ -57,10 +53,7 @@ fn images(
     let mut images = BTreeMap::new();
     for (name, reference) in &request.images {
         let id = &resolve(name, &described, table)?.id;
-        if images
-            .insert(id.clone(), reference.clone())
-            .is_some_and(|other| other != *reference)
-        {
+        if images.insert(id.clone(), reference.clone()).is_some_and(|other| other != *reference) {
             return Err(Error::input(format!("--image names two images for {id}"))
                 .help("verify on each in a run of its own"));
         }
@@ -116,55 +109,34 @@ fn guess(files: &[PackageFile], choices: [&[Distro]; 4]) -> Vec<Distro> {
 /// A manifest may describe a distro that the config file at hand does not.
 fn resolve<'a>(name: &str, described: &'a [Distro], table: &'a Distros) -> Result<&'a Distro> {
     let wanted = name.trim().to_lowercase();
-    let is_named = |distro: &&Distro| {
-        distro
-            .aliases
-            .iter()
-            .chain([&distro.id])
-            .any(|id| **id == wanted)
-    };
-    described
-        .iter()
-        .find(is_named)
-        .map_or_else(|| table.find(name), Ok)
+    let is_named =
+        |distro: &&Distro| distro.aliases.iter().chain([&distro.id]).any(|id| **id == wanted);
+    described.iter().find(is_named).map_or_else(|| table.find(name), Ok)
 }
 
 fn arches(files: &[PackageFile], distro: &Distro, request: &Request) -> Vec<Arch> {
-    let is_built = |arch: &Arch| {
-        files
-            .iter()
-            .any(|file| !file.is_for_any_arch() && file.suits(distro, *arch))
-    };
+    let is_built =
+        |arch: &Arch| files.iter().any(|file| !file.is_for_any_arch() && file.suits(distro, *arch));
     let built: Vec<Arch> = Arch::ALL.into_iter().filter(is_built).collect();
     match (built.is_empty(), request.arches.is_empty()) {
         (false, _) => built,
-        (true, false) => Arch::ALL
-            .into_iter()
-            .filter(|arch| request.arches.contains(arch))
-            .collect(),
+        (true, false) => {
+            Arch::ALL.into_iter().filter(|arch| request.arches.contains(arch)).collect()
+        }
         (true, true) => vec![std::env::consts::ARCH.parse().unwrap_or(Arch::Amd64)],
     }
 }
 
 fn narrow(targets: &mut Vec<Target>, request: &Request) -> Result<()> {
-    if let Some(arch) = request
-        .arches
-        .iter()
-        .find(|&&arch| !targets.iter().any(|it| it.arch == arch))
+    if let Some(arch) =
+        request.arches.iter().find(|&&arch| !targets.iter().any(|it| it.arch == arch))
     {
         return Err(none_for(arch, targets.iter().map(|it| it.arch.to_string())));
     }
     targets.retain(|target| request.arches.is_empty() || request.arches.contains(&target.arch));
     if let Some(wanted) = &request.kubernetes_version {
-        let versions: Vec<_> = targets
-            .iter()
-            .filter_map(Target::kubernetes_version)
-            .collect();
-        targets.retain(|target| {
-            target
-                .kubernetes_version()
-                .is_some_and(|it| wanted.accepts(&it))
-        });
+        let versions: Vec<_> = targets.iter().filter_map(Target::kubernetes_version).collect();
+        targets.retain(|target| target.kubernetes_version().is_some_and(|it| wanted.accepts(&it)));
         if targets.is_empty() {
             return Err(none_for(
                 format!("Kubernetes {wanted}"),
@@ -185,10 +157,7 @@ fn none_for(wanted: impl std::fmt::Display, present: impl Iterator<Item = String
 
 fn label(targets: &mut [Target]) {
     let several_arches = targets.iter().any(|target| target.arch != targets[0].arch);
-    let places: Vec<_> = targets
-        .iter()
-        .map(|it| (it.distro.id.clone(), it.arch))
-        .collect();
+    let places: Vec<_> = targets.iter().map(|it| (it.distro.id.clone(), it.arch)).collect();
     for (target, place) in targets.iter_mut().zip(&places) {
         let lead = &target.packages[0];
         let mut words = vec![target.distro.id.to_string()];
@@ -196,9 +165,7 @@ fn label(targets: &mut [Target]) {
         if places.iter().filter(|other| *other == place).count() > 1 {
             words.extend((lead.name() != "kubelet").then(|| lead.name().to_owned()));
             words.push(
-                lead.version()
-                    .trim_end_matches(&format!(".{}", target.distro.dist_tag))
-                    .to_owned(),
+                lead.version().trim_end_matches(&format!(".{}", target.distro.dist_tag)).to_owned(),
             );
         }
         target.label = words.join("/");
@@ -207,21 +174,14 @@ fn label(targets: &mut [Target]) {
 
 fn strays(files: &[PackageFile]) -> Vec<LeftOut> {
     let is_known = |file: &PackageFile| {
-        Arch::ALL
-            .iter()
-            .any(|arch| arch.name_in(file.package.format) == file.package.arch)
+        Arch::ALL.iter().any(|arch| arch.name_in(file.package.format) == file.package.arch)
     };
-    let strays = files
-        .iter()
-        .filter(|file| !file.is_for_any_arch() && !is_known(file));
+    let strays = files.iter().filter(|file| !file.is_for_any_arch() && !is_known(file));
     strays
         .map(|file| {
             LeftOut::new(
                 file.path.display(),
-                format!(
-                    "there is no host for the architecture {}",
-                    file.package.arch
-                ),
+                format!("there is no host for the architecture {}", file.package.arch),
             )
         })
         .collect()
@@ -231,10 +191,8 @@ fn missing_predecessors(targets: &[Target], request: &Request) -> Result<Vec<Lef
     let Some(folder) = &request.upgrade_from else {
         return Ok(Vec::new());
     };
-    let missing: Vec<&Target> = targets
-        .iter()
-        .filter(|target| target.previous.is_empty())
-        .collect();
+    let missing: Vec<&Target> =
+        targets.iter().filter(|target| target.previous.is_empty()).collect();
     if !missing.is_empty() && missing.len() == targets.len() {
         let message = format!(
             "{} has no packages for {} on {}",

@@ -29,11 +29,8 @@ impl Shell {
     }
 
     pub fn run(&mut self, script: &str, args: &[&str], limit: Duration) -> Result<Reply> {
-        let line = words(script, args)
-            .map(shell_word)
-            .collect::<Vec<_>>()
-            .join(" ")
-            + " </dev/null\n";
+        let line =
+            words(script, args).map(shell_word).collect::<Vec<_>>().join(" ") + " </dev/null\n";
         if let Some(stdin) = &mut self.0.child.stdin {
             // If it has died, the wait finds out why.
             let _ = stdin.write_all(line.as_bytes());
@@ -51,9 +48,7 @@ impl Shell {
 
 /// The command line that runs a script, and prints what makes a [`Reply`].
 pub fn words<'a>(script: &'a str, args: &[&'a str]) -> impl Iterator<Item = &'a str> {
-    ["/bin/sh", "-c", script!("exec"), "sh", script]
-        .into_iter()
-        .chain(args.iter().copied())
+    ["/bin/sh", "-c", script!("exec"), "sh", script].into_iter().chain(args.iter().copied())
 }
 
 impl From<Output> for Reply {
@@ -106,9 +101,6 @@ mod tests {
             open().run("sleep 100000", &[], Duration::from_millis(50)),
             Ok(Reply::TimedOut(_))
         ));
-        assert!(matches!(
-            open().run("kill -KILL 0", &[], LONG),
-            Ok(Reply::Lost(_))
-        ));
+        assert!(matches!(open().run("kill -KILL 0", &[], LONG), Ok(Reply::Lost(_))));
     }
 }

@@ -23,9 +23,7 @@ pub struct Target {
 
 impl Target {
     pub fn kubernetes_version(&self) -> Option<Version> {
-        self.packages
-            .iter()
-            .find_map(PackageFile::kubernetes_version)
+        self.packages.iter().find_map(PackageFile::kubernetes_version)
     }
 
     /// The package that ships this program, and where it puts it.
@@ -34,11 +32,7 @@ impl Target {
     }
 
     pub fn unpack(&mut self) -> Result<()> {
-        let files = self
-            .packages
-            .par_iter_mut()
-            .chain(&mut self.previous)
-            .chain(&mut self.offered);
+        let files = self.packages.par_iter_mut().chain(&mut self.previous).chain(&mut self.offered);
         files.try_for_each(PackageFile::unpack)
     }
 
@@ -55,17 +49,12 @@ impl Target {
         dependencies.retain(|dependency| !dependency.starts_with('-'));
         dependencies.sort();
         dependencies.dedup();
-        HostSpec {
-            distro: &self.distro,
-            arch: self.arch,
-            dependencies,
-        }
+        HostSpec { distro: &self.distro, arch: self.arch, dependencies }
     }
 }
 
 pub fn program_in<'a>(set: &'a [PackageFile], name: &str) -> Option<(&'a PackageFile, &'a str)> {
-    set.iter()
-        .find_map(|file| Some((file, file.program(name)?)))
+    set.iter().find_map(|file| Some((file, file.program(name)?)))
 }
 
 /// The packages of `set` that are `wanted`, and those of it that they need.
@@ -85,35 +74,26 @@ pub fn with_dependencies(
 /// The packages that shape the node, and those that cannot stay without them.
 pub fn central(set: &[PackageFile]) -> Vec<&PackageFile> {
     let shapers = || set.iter().filter(|file| file.shapes_the_node());
-    set.iter()
-        .filter(|file| shapers().any(|it| it == *file || file.needs(it)))
-        .collect()
+    set.iter().filter(|file| shapers().any(|it| it == *file || file.needs(it))).collect()
 }
 
 /// All that could change what a scenario sees. That leaves out kubectl, which is only a file.
 pub fn active(set: &[PackageFile]) -> Vec<&PackageFile> {
     let central = central(set);
-    with_dependencies(set, |file| {
-        central.contains(&file) || !file.package.scripts.is_empty()
-    })
+    with_dependencies(set, |file| central.contains(&file) || !file.package.scripts.is_empty())
 }
 
 /// What must be there before the central packages, such as the CNI plugins.
 pub fn groundwork(set: &[PackageFile]) -> Vec<&PackageFile> {
     let central = central(set);
-    active(set)
-        .into_iter()
-        .filter(|file| !central.contains(file))
-        .collect()
+    active(set).into_iter().filter(|file| !central.contains(file)).collect()
 }
 
 fn spell(dependency: &Relation, format: Format) -> String {
     match (&dependency.bound, format) {
-        (Some((comparison, version)), Format::Deb) => format!(
-            "{} ({} {version})",
-            dependency.name,
-            comparison.deb_symbol()
-        ),
+        (Some((comparison, version)), Format::Deb) => {
+            format!("{} ({} {version})", dependency.name, comparison.deb_symbol())
+        }
         _ => dependency.to_string(),
     }
 }

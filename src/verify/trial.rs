@@ -25,12 +25,7 @@ pub struct Subject {
 impl Subject {
     pub fn new(mut target: Target, image: HostImage) -> Result<Self> {
         target.unpack()?;
-        Ok(Self {
-            expected: Expected::of(&target)?,
-            target,
-            image,
-            snapshot: OnceLock::new(),
-        })
+        Ok(Self { expected: Expected::of(&target)?, target, image, snapshot: OnceLock::new() })
     }
 
     /// Unpacking the CNI plugins for every host would take longer than all else together.
@@ -40,15 +35,10 @@ impl Subject {
             let host = Host::unbooted(lab, &self.image, "groundwork")?;
             host.install(&files)?;
             host.run("rm -r /kubesmith")?;
-            Ok(HostImage {
-                id: lab.snapshot(&host.name)?,
-                ..self.image.clone()
-            })
+            Ok(HostImage { id: lab.snapshot(&host.name)?, ..self.image.clone() })
         };
         // A kept host would pin the snapshot. After a failure, each scenario meets the cause itself.
-        self.snapshot
-            .get_or_init(|| (!files.is_empty() && !lab.keep).then(take)?.ok())
-            .as_ref()
+        self.snapshot.get_or_init(|| (!files.is_empty() && !lab.keep).then(take)?.ok()).as_ref()
     }
 }
 
@@ -62,12 +52,7 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     pub fn new(lab: &'a Lab, subject: &'a Subject, scenario: &str) -> Self {
         let purpose = format!("{}-{scenario}", subject.target.distro.id);
-        Self {
-            lab,
-            subject,
-            purpose,
-            notes: RefCell::default(),
-        }
+        Self { lab, subject, purpose, notes: RefCell::default() }
     }
 
     pub fn packages(&self) -> &'a [PackageFile] {
@@ -77,46 +62,30 @@ impl<'a> Trial<'a> {
     /// A fresh host, which may already hold the packages that have no bearing on the service.
     pub fn boot(&self) -> Check<Node<'a>> {
         match self.subject.snapshot(self.lab) {
-            Some(image) => Ok(self.node(
-                Host::boot(self.lab, image, &self.purpose)?,
-                groundwork(self.packages()),
-            )),
+            Some(image) => {
+                Ok(self
+                    .node(Host::boot(self.lab, image, &self.purpose)?, groundwork(self.packages())))
+            }
             None => self.boot_bare(),
         }
     }
 
     /// A fresh host with none of the packages.
     pub fn boot_bare(&self) -> Check<Node<'a>> {
-        Ok(self.node(
-            Host::boot(self.lab, &self.subject.image, &self.purpose)?,
-            Vec::new(),
-        ))
+        Ok(self.node(Host::boot(self.lab, &self.subject.image, &self.purpose)?, Vec::new()))
     }
 
     /// A fresh host for the packages that an upgrade starts from.
     pub fn boot_for_previous(&self) -> Check<Node<'a>> {
-        if self.subject.target.previous.is_empty() {
-            self.boot()
-        } else {
-            self.boot_bare()
-        }
+        if self.subject.target.previous.is_empty() { self.boot() } else { self.boot_bare() }
     }
 
     pub fn unbooted(&self) -> Check<Node<'a>> {
-        Ok(self.node(
-            Host::unbooted(self.lab, &self.subject.image, &self.purpose)?,
-            Vec::new(),
-        ))
+        Ok(self.node(Host::unbooted(self.lab, &self.subject.image, &self.purpose)?, Vec::new()))
     }
 
     fn node(&self, mut host: Host<'a>, preinstalled: Vec<&'a PackageFile>) -> Node<'a> {
-        host.limit += self
-            .subject
-            .expected
-            .kubelet
-            .as_ref()
-            .map(|it| it.delay)
-            .unwrap_or_default();
+        host.limit += self.subject.expected.kubelet.as_ref().map(|it| it.delay).unwrap_or_default();
         Node::new(host, &self.subject.target, preinstalled)
     }
 

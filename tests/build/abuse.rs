@@ -10,10 +10,7 @@ use crate::{BUILD, DEB};
 fn built_once() -> (Sandbox, BTreeMap<String, Vec<u8>>) {
     let sandbox = Sandbox::with_binaries();
     sandbox.kubesmith(BUILD).ok();
-    sandbox.write(
-        "bin/kubelet",
-        Elf::kubernetes("kubelet", "v1.34.3").size(400_000).bytes(),
-    );
+    sandbox.write("bin/kubelet", Elf::kubernetes("kubelet", "v1.34.3").size(400_000).bytes());
     let before = sandbox.files("dist");
     (sandbox, before)
 }
@@ -21,33 +18,17 @@ fn built_once() -> (Sandbox, BTreeMap<String, Vec<u8>>) {
 #[track_caller]
 fn assert_valid(sandbox: &Sandbox) {
     sandbox
-        .sh(&format!(
-            "dpkg-deb -c {DEB}; rpm -K dist/el9/*; cd dist; sha256sum -c SHA256SUMS"
-        ))
+        .sh(&format!("dpkg-deb -c {DEB}; rpm -K dist/el9/*; cd dist; sha256sum -c SHA256SUMS"))
         .ok();
-    for build in sandbox.json("dist/manifest.json")["builds"]
-        .as_array()
-        .unwrap()
-    {
+    for build in sandbox.json("dist/manifest.json")["builds"].as_array().unwrap() {
         let line = |it: &serde_json::Value| {
-            format!(
-                "{}  {}\n",
-                it["sha256"].as_str().unwrap(),
-                it["path"].as_str().unwrap()
-            )
+            format!("{}  {}\n", it["sha256"].as_str().unwrap(), it["path"].as_str().unwrap())
         };
         sandbox.write(
             "listed",
-            build["artifacts"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(line)
-                .collect::<String>(),
+            build["artifacts"].as_array().unwrap().iter().map(line).collect::<String>(),
         );
-        sandbox
-            .sh("cd dist; test ! -s ../listed || sha256sum -c ../listed")
-            .ok();
+        sandbox.sh("cd dist; test ! -s ../listed || sha256sum -c ../listed").ok();
     }
 }
 
@@ -82,14 +63,9 @@ fn a_kill_at_a_random_moment_leaves_valid_output() {
     for round in 0..12 {
         sandbox.write(
             "bin/kubelet",
-            Elf::kubernetes("kubelet", "v1.34.3")
-                .size(300_000 + round)
-                .bytes(),
+            Elf::kubernetes("kubelet", "v1.34.3").size(300_000 + round).bytes(),
         );
-        sandbox.kill_after(
-            BUILD,
-            std::time::Duration::from_millis(random.gen_range(1..250)),
-        );
+        sandbox.kill_after(BUILD, std::time::Duration::from_millis(random.gen_range(1..250)));
         assert_valid(&sandbox);
     }
 }
@@ -98,9 +74,7 @@ fn a_kill_at_a_random_moment_leaves_valid_output() {
 fn a_full_disk_is_exit_3_and_changes_nothing() {
     for spare_kib in [8, 100, 200] {
         let (sandbox, before) = built_once();
-        sandbox
-            .on_full_disk("dist", spare_kib, BUILD)
-            .says(3, &["No space left", "dist"]);
+        sandbox.on_full_disk("dist", spare_kib, BUILD).says(3, &["No space left", "dist"]);
         assert!(sandbox.files("dist") == before);
     }
 }
@@ -108,9 +82,7 @@ fn a_full_disk_is_exit_3_and_changes_nothing() {
 #[test]
 fn a_limit_on_file_size_is_like_a_full_disk() {
     let (sandbox, before) = built_once();
-    sandbox
-        .sh(&format!("ulimit -f 20; kubesmith {BUILD}"))
-        .says(3, &["File too large"]);
+    sandbox.sh(&format!("ulimit -f 20; kubesmith {BUILD}")).says(3, &["File too large"]);
     assert!(sandbox.files("dist") == before);
 }
 
@@ -118,9 +90,7 @@ fn a_limit_on_file_size_is_like_a_full_disk() {
 fn a_read_only_folder_is_exit_3_and_changes_nothing() {
     for folder in ["dist", "dist/el9"] {
         let (sandbox, before) = built_once();
-        sandbox
-            .on_read_only(folder, BUILD)
-            .says(3, &["Read-only", folder]);
+        sandbox.on_read_only(folder, BUILD).says(3, &["Read-only", folder]);
         assert!(sandbox.files("dist") == before);
     }
 }
@@ -135,9 +105,7 @@ fn an_input_that_changes_during_the_build_is_refused() {
          printf x | dd of=bin/kubelet bs=1 seek=9000 conv=notrunc status=none
          kill -CONT $(head -1 trace | cut -d' ' -f1); wait $!"
     );
-    sandbox
-        .sh(&script)
-        .says(2, &["bin/kubelet changed during the build"]);
+    sandbox.sh(&script).says(2, &["bin/kubelet changed during the build"]);
     assert!(sandbox.files("dist") == before);
 }
 
@@ -152,39 +120,18 @@ fn runs_on_one_folder_take_turns() {
         .map(|ran| ran.code.unwrap())
         .collect();
     assert_eq!(codes, [0, 0, 0, 0, 2]);
-    assert_eq!(
-        sandbox.json("dist/manifest.json")["builds"]
-            .as_array()
-            .unwrap()
-            .len(),
-        4
-    );
+    assert_eq!(sandbox.json("dist/manifest.json")["builds"].as_array().unwrap().len(), 4);
     assert_valid(&sandbox);
 }
 
 #[test]
 fn a_closed_stdout_is_no_failure_but_a_full_one_is() {
     let sandbox = Sandbox::with_binaries();
-    for command in [
-        BUILD,
-        "distros",
-        "completions zsh",
-        "man",
-        "init --schema",
-        "--help",
-    ] {
-        assert!(
-            !sandbox
-                .with_closed_stdout(command)
-                .exits(0)
-                .stderr
-                .contains("panic")
-        );
+    for command in [BUILD, "distros", "completions zsh", "man", "init --schema", "--help"] {
+        assert!(!sandbox.with_closed_stdout(command).exits(0).stderr.contains("panic"));
     }
     assert_valid(&sandbox);
-    sandbox
-        .sh("kubesmith distros >/dev/full")
-        .says(3, &["cannot write to stdout"]);
+    sandbox.sh("kubesmith distros >/dev/full").says(3, &["cannot write to stdout"]);
 }
 
 #[test]
@@ -197,25 +144,13 @@ fn the_whole_matrix_builds_with_no_home_no_path_and_few_open_files() {
                 Elf::kubernetes(name, "v1.34.3").arch(arch).bytes(),
             );
         }
-        sandbox.write(
-            &format!("in/{arch}/crictl"),
-            Elf::plain("crictl").arch(arch).bytes(),
-        );
+        sandbox.write(&format!("in/{arch}/crictl"), Elf::plain("crictl").arch(arch).bytes());
         sandbox.add_plugins(&format!("in/{arch}/lib/cni"), arch);
     }
     let build = "env -i $(command -v kubesmith) build --binaries in --crictl-version 1.34.0 --distro all --jobs 4";
-    sandbox
-        .sh(&format!("ulimit -n 5; {build}"))
-        .says(3, &["Too many open files"]);
-    sandbox
-        .sh(&format!("ulimit -n 16; {build}"))
-        .says(0, &["Built 300 packages"]);
-    assert_eq!(
-        sandbox
-            .sh("rpm -K dist/*/*.rpm | grep -c 'digests OK'")
-            .ok(),
-        "180\n"
-    );
+    sandbox.sh(&format!("ulimit -n 5; {build}")).says(3, &["Too many open files"]);
+    sandbox.sh(&format!("ulimit -n 16; {build}")).says(0, &["Built 300 packages"]);
+    assert_eq!(sandbox.sh("rpm -K dist/*/*.rpm | grep -c 'digests OK'").ok(), "180\n");
     let deb_arches = sandbox.sh("for deb in dist/*/kubelet*.deb; do dpkg-deb -f $deb Architecture; done | sort | uniq -c | xargs");
     assert_eq!(deb_arches.ok(), "6 amd64 6 arm64 6 ppc64el 6 s390x\n");
     let rpm_arches =
@@ -227,8 +162,6 @@ fn the_whole_matrix_builds_with_no_home_no_path_and_few_open_files() {
 fn a_file_too_large_for_the_formats_is_refused() {
     let sandbox = Sandbox::with_binaries();
     sandbox.sh("truncate -s 4G bin/kubelet").ok();
-    sandbox
-        .kubesmith(BUILD)
-        .says(2, &["bin/kubelet is too large"]);
+    sandbox.kubesmith(BUILD).says(2, &["bin/kubelet is too large"]);
     assert!(!sandbox.path("dist").exists());
 }

@@ -6,17 +6,11 @@ use crate::common::{Sandbox, conda_env, project};
 fn distros_lists_all_fifteen() {
     let sandbox = Sandbox::new();
     let report = sandbox.kubesmith("distros --json").exits(0).json();
-    let ids: Vec<_> = report["distros"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|it| it["id"].as_str().unwrap())
-        .collect();
+    let ids: Vec<_> =
+        report["distros"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap()).collect();
     let expected = "debian11 debian12 debian13 ubuntu22.04 ubuntu24.04 ubuntu26.04 amzn2 amzn2023 azurelinux3 el7 el8 el9 el10 fedora suse15";
     assert_eq!(ids.join(" "), expected);
-    sandbox
-        .kubesmith("distros")
-        .says(0, &["/etc/sysconfig/kubelet", "rocky9"]);
+    sandbox.kubesmith("distros").says(0, &["/etc/sysconfig/kubelet", "rocky9"]);
 }
 
 #[test]
@@ -37,23 +31,12 @@ fn the_schema_accepts_the_examples_and_refuses_a_typo() {
     let python = conda_env(&["cyclonedx-python-lib", "jsonschema"]).join("bin/python");
     let validate = |file: &str| {
         let script = "import json, jsonschema, sys, tomllib; jsonschema.validate(tomllib.load(open(sys.argv[1], \"rb\")), json.load(sys.stdin))";
-        sandbox.sh(&format!(
-            "kubesmith init --schema | {} -c '{script}' {file}",
-            python.display()
-        ))
+        sandbox.sh(&format!("kubesmith init --schema | {} -c '{script}' {file}", python.display()))
     };
     for example in ["starlingx", "kubespray", "containerd"] {
-        validate(
-            project(&format!("examples/{example}/kubesmith.toml"))
-                .to_str()
-                .unwrap(),
-        )
-        .ok();
+        validate(project(&format!("examples/{example}/kubesmith.toml")).to_str().unwrap()).ok();
     }
-    sandbox.write(
-        "args.toml",
-        "kubelet.extra-args = { v = 2, a = true, b = 'c', d = ['e', 1] }",
-    );
+    sandbox.write("args.toml", "kubelet.extra-args = { v = 2, a = true, b = 'c', d = ['e', 1] }");
     validate("args.toml").ok();
     sandbox.write("typo.toml", "[package.kubelet.service]\nstart-dealy = '5s'");
     validate("typo.toml").says(1, &["start-dealy"]);
@@ -79,11 +62,7 @@ fn every_command_has_an_example_a_manual_page_and_completions() {
         sandbox
             .kubesmith(&format!("{command} --help"))
             .says(0, &["Example", &format!("\n  kubesmith {command}")]);
-        assert!(
-            sandbox
-                .read(&format!("man/kubesmith-{command}.1"))
-                .contains(".SH SYNOPSIS")
-        );
+        assert!(sandbox.read(&format!("man/kubesmith-{command}.1")).contains(".SH SYNOPSIS"));
     }
     let complete =
         "source <(kubesmith completions bash); COMP_WORDS=(kubesmith build --dry); COMP_CWORD=2

@@ -8,9 +8,7 @@ fn refused(config: &str, phrases: &[&str]) {
     let sandbox = configured(&format!("# a comment\n{config}"));
     sandbox.write("note", "text");
     let place = format!("kubesmith.toml:{}:", config.lines().count() + 1);
-    sandbox
-        .kubesmith("build --binaries bin")
-        .says(2, &[phrases, &[&place]].concat());
+    sandbox.kubesmith("build --binaries bin").says(2, &[phrases, &[&place]].concat());
     assert!(!sandbox.path("dist").exists());
 }
 
@@ -18,31 +16,16 @@ fn refused(config: &str, phrases: &[&str]) {
 fn keys_and_types() {
     refused(
         "kubernetes_version = '1.34'",
-        &[
-            "unknown key `kubernetes_version`",
-            "did you mean `kubernetes-version`",
-        ],
+        &["unknown key `kubernetes_version`", "did you mean `kubernetes-version`"],
     );
-    refused(
-        "[package.kubelet.service]\nstart-dealy = '5s'",
-        &["did you mean `start-delay`"],
-    );
+    refused("[package.kubelet.service]\nstart-dealy = '5s'", &["did you mean `start-delay`"]);
     refused("kubernetes-version = 1.30", &["write \"1.30\""]);
     refused("revision = 2", &["write \"2\""]);
     refused("distros = 'el9'", &["write ['el9']"]);
     refused("xz-filter = 'no'", &["true or false"]);
-    refused(
-        "package.kubelet.service.preset = 'enabled'",
-        &["did you mean `enable`"],
-    );
-    refused(
-        "package.kubelet.service.start-delay = 'soon'",
-        &["like \"5s\""],
-    );
-    refused(
-        "package.kubelet.service.after = ['docker']",
-        &["docker.service"],
-    );
+    refused("package.kubelet.service.preset = 'enabled'", &["did you mean `enable`"]);
+    refused("package.kubelet.service.start-delay = 'soon'", &["like \"5s\""]);
+    refused("package.kubelet.service.after = ['docker']", &["docker.service"]);
     refused("distros = [", &["array"]);
     refused("revision\u{a0}= '2'", &["non-breaking"]);
     refused("revision = “2”", &["curly quotes"]);
@@ -52,10 +35,7 @@ fn keys_and_types() {
 
 #[test]
 fn names_and_files() {
-    refused(
-        "distros = [\n'el9',\n'debain12']",
-        &["did you mean `debian12`"],
-    );
+    refused("distros = [\n'el9',\n'debain12']", &["did you mean `debian12`"]);
     refused("packages = ['kubeadmin']", &["did you mean `kubeadm`"]);
     refused("[package.kublet]", &["did you mean `kubelet`"]);
     refused("[package.mine]", &["needs a `version`"]);
@@ -71,23 +51,14 @@ fn names_and_files() {
         "[[package.kubelet.files]]\npath = '/opt/a'\nsource = 'gone'",
         &["gone", "No such file"],
     );
-    refused(
-        "[[package.kubelet.files]]\nsource = 'note'",
-        &["needs a `path`"],
-    );
-    refused(
-        "[[package.kubelet.files]]\npath = '/opt/a'",
-        &["matches no built-in file"],
-    );
+    refused("[[package.kubelet.files]]\nsource = 'note'", &["needs a `path`"]);
+    refused("[[package.kubelet.files]]\npath = '/opt/a'", &["matches no built-in file"]);
     refused(
         "[package.mine]\nversion = '1.0.0'\nservice.unit = 'mine.service'",
         &["ships no mine.service"],
     );
     refused("distro.a1.inherits = 'a1x'", &["unknown distro"]);
-    refused(
-        "distro = { a1.inherits = 'a2', a2.inherits = 'a1' }",
-        &["in a circle"],
-    );
+    refused("distro = { a1.inherits = 'a2', a2.inherits = 'a1' }", &["in a circle"]);
     refused("distro.a1.format = 'deb'", &["missing field", "inherits"]);
     refused("lint.allow = ['no-such-rule']", &["no-such-rule"]);
 }
@@ -98,14 +69,8 @@ fn install_paths_are_absolute_normal_and_distinct() {
     for path in ["opt/a", "/opt/../a", "/opt//a", "/opt/a/", "/"] {
         refused(&file(path), &["is not an install path"]);
     }
-    refused(
-        &file("/usr/bin/kubelet"),
-        &["collide", "kubectl and kubelet"],
-    );
-    refused(
-        &file("/usr/bin/kubectl/a"),
-        &["collides with the file /usr/bin/kubectl"],
-    );
+    refused(&file("/usr/bin/kubelet"), &["collide", "kubectl and kubelet"]);
+    refused(&file("/usr/bin/kubectl/a"), &["collides with the file /usr/bin/kubectl"]);
     refused(
         "package.kubectl.files = [{ source = 'note', path = '/a' }, { source = 'note', path = '/a' }]",
         &["collide"],
@@ -127,72 +92,30 @@ fn no_value_can_add_a_line() {
         "vars.a",
         "kubelet.extra-args.v",
     ] {
-        refused(
-            &format!("{key} = \"/a\\nEssential: yes\""),
-            &["control character"],
-        );
+        refused(&format!("{key} = \"/a\\nEssential: yes\""), &["control character"]);
     }
     let service = |line: &str| format!("[package.kubelet.service]\n{line}");
-    refused(
-        &service(r#"exec-start-pre = ["/bin/true\nUser=nobody"]"#),
-        &["newline"],
-    );
-    refused(
-        &service(r#"exec-start-pre = ['/bin/true{{ "\n" }}User=nobody']"#),
-        &["newline"],
-    );
-    refused(
-        &service(r"exec-start-pre = ['/bin/true \']"),
-        &["backslash"],
-    );
-    refused(
-        &service(r"pid-file = '/run/a\'"),
-        &["cannot be used in a unit"],
-    );
-    refused(
-        "package.kubelet.depends = ['a1, b1']",
-        &["is not a dependency"],
-    );
-    refused(
-        "package.kubelet.depends = ['libfoo(x86-64)']",
-        &["a deb cannot name"],
-    );
+    refused(&service(r#"exec-start-pre = ["/bin/true\nUser=nobody"]"#), &["newline"]);
+    refused(&service(r#"exec-start-pre = ['/bin/true{{ "\n" }}User=nobody']"#), &["newline"]);
+    refused(&service(r"exec-start-pre = ['/bin/true \']"), &["backslash"]);
+    refused(&service(r"pid-file = '/run/a\'"), &["cannot be used in a unit"]);
+    refused("package.kubelet.depends = ['a1, b1']", &["is not a dependency"]);
+    refused("package.kubelet.depends = ['libfoo(x86-64)']", &["a deb cannot name"]);
     refused("revision = '../1'", &["is not a revision"]);
 }
 
 #[test]
 fn labels_and_taints_are_checked_as_kubelet_checks_them() {
-    refused(
-        "kubelet.labels = { 'node-role.kubernetes.io/worker' = '' }",
-        &["refuses to start"],
-    );
-    refused(
-        "kubelet.labels = { 'a.k8s.io/b' = 'c' }",
-        &["refuses to start"],
-    );
-    refused(
-        "kubelet.labels = { 'Example.org/a' = 'b' }",
-        &["lower-case domain"],
-    );
-    refused(
-        "kubelet.labels = { a = 'b,c=d' }",
-        &["is not a label value"],
-    );
-    refused(
-        "kubelet.extra-args.node-labels = 'a=b,kubernetes.io/role=c'",
-        &["refuses to start"],
-    );
+    refused("kubelet.labels = { 'node-role.kubernetes.io/worker' = '' }", &["refuses to start"]);
+    refused("kubelet.labels = { 'a.k8s.io/b' = 'c' }", &["refuses to start"]);
+    refused("kubelet.labels = { 'Example.org/a' = 'b' }", &["lower-case domain"]);
+    refused("kubelet.labels = { a = 'b,c=d' }", &["is not a label value"]);
+    refused("kubelet.extra-args.node-labels = 'a=b,kubernetes.io/role=c'", &["refuses to start"]);
     refused("kubelet.extra-args = { '--v' = 2 }", &["leading dashes"]);
     refused("kubelet.extra-args.v = 1.10", &["in quotes"]);
-    refused(
-        "kubelet.taints = ['a=b:NoSchedul']",
-        &["NoSchedule, PreferNoSchedule or NoExecute"],
-    );
+    refused("kubelet.taints = ['a=b:NoSchedul']", &["NoSchedule, PreferNoSchedule or NoExecute"]);
     refused("kubelet.taints = ['a=b']", &["key=value:Effect"]);
-    refused(
-        "kubelet.taints = ['a=b:NoExecute', 'a:NoExecute']",
-        &["repeats"],
-    );
+    refused("kubelet.taints = ['a=b:NoExecute', 'a:NoExecute']", &["repeats"]);
     let allowed = "kubelet.labels = { 'topology.kubernetes.io/zone' = 'a', 'x.node.kubernetes.io/y' = '', 'notkubernetes.io/a' = 'b' }";
     configured(allowed).kubesmith(BUILD).ok();
 }
@@ -202,30 +125,17 @@ fn a_template_error_points_into_the_template() {
     let cases = [
         (
             "one\n{{ env_fiel | quote }}",
-            &[
-                "a.j2:2:",
-                "undefined template variable `env_fiel`",
-                "did you mean `env_file`",
-            ][..],
+            &["a.j2:2:", "undefined template variable `env_fiel`", "did you mean `env_file`"][..],
         ),
-        (
-            "{% if plugin == 'calico' %}{% endif %}",
-            &["a.j2:1:", "`plugin`", "[vars]"],
-        ),
+        ("{% if plugin == 'calico' %}{% endif %}", &["a.j2:1:", "`plugin`", "[vars]"]),
         ("\n\n{% if %}", &["a.j2:3:", "syntax error"]),
         ("{% include './a.j2' %}", &["recursion limit"]),
-        (
-            "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
-            &["recursion limit"],
-        ),
+        ("{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}", &["recursion limit"]),
         (
             "{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}",
             &["limit of 1000000 steps"],
         ),
-        (
-            "{% for a in range(9999) %}{{ 'x' * 9999 }}{% endfor %}",
-            &["a.j2", "limit of 4 MiB"],
-        ),
+        ("{% for a in range(9999) %}{{ 'x' * 9999 }}{% endfor %}", &["a.j2", "limit of 4 MiB"]),
     ];
     for (template, phrases) in cases {
         let sandbox =
@@ -233,10 +143,7 @@ fn a_template_error_points_into_the_template() {
         sandbox.write("a.j2", template);
         sandbox.kubesmith(BUILD).says(2, phrases);
     }
-    refused(
-        "[package.kubelet.service]\nexec-reload = ['/bin/{{ nothing }}']",
-        &["`nothing`"],
-    );
+    refused("[package.kubelet.service]\nexec-reload = ['/bin/{{ nothing }}']", &["`nothing`"]);
     refused("vars.bin_dir = '/opt'", &["kubesmith defines"]);
 }
 
@@ -244,17 +151,8 @@ fn a_template_error_points_into_the_template() {
 fn a_file_that_is_too_large_or_in_an_unclear_encoding_is_named() {
     let cases = [
         (vec![b'#'; (1 << 20) + 1], "limit of 1.00 MiB"),
-        (
-            "revision = '2'"
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect(),
-            "UTF-16",
-        ),
-        (
-            b"\nvendor = 'Soci\xe9t\xe9'".to_vec(),
-            "line 2 is not UTF-8",
-        ),
+        ("revision = '2'".encode_utf16().flat_map(u16::to_le_bytes).collect(), "UTF-16"),
+        (b"\nvendor = 'Soci\xe9t\xe9'".to_vec(), "line 2 is not UTF-8"),
     ];
     for (bytes, cause) in cases {
         let sandbox = configured("");
@@ -265,9 +163,7 @@ fn a_file_that_is_too_large_or_in_an_unclear_encoding_is_named() {
 
 #[test]
 fn a_quoted_line_shows_no_password() {
-    let ran = configured("miror = 'https://me:hunter2@mirror.invalid'")
-        .kubesmith(BUILD)
-        .exits(2);
+    let ran = configured("miror = 'https://me:hunter2@mirror.invalid'").kubesmith(BUILD).exits(2);
     assert!(
         ran.stderr.contains("@mirror.invalid") && !ran.stderr.contains("hunter2"),
         "{}",

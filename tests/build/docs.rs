@@ -6,22 +6,16 @@ use crate::common::{Sandbox, project};
 use crate::configured;
 
 fn pages() -> Vec<(PathBuf, String)> {
-    let manual = std::fs::read_dir(project("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
+    let manual = std::fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = manual
         .filter(|path| path.extension().unwrap() == "md")
         .chain(["README.md", "CONTRIBUTING.md"].map(project));
-    pages
-        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
-        .collect()
+    pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     let fenced = page.split("```").skip(1).step_by(2);
-    fenced
-        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
-        .collect()
+    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
 }
 
 #[test]
@@ -29,11 +23,9 @@ fn sh_blocks_run_in_order() {
     let prepared = Sandbox::with_binaries();
     prepared.add_plugins("bin/lib/cni", "amd64");
     prepared
-        .sh(
-            "export GNUPGHOME=$(mktemp -d); trap 'gpgconf --kill gpg-agent; rm -rf $GNUPGHOME' EXIT
+        .sh("export GNUPGHOME=$(mktemp -d); trap 'gpgconf --kill gpg-agent; rm -rf $GNUPGHOME' EXIT
                  gpg --batch --passphrase '' --quick-generate-key packager rsa2048 sign never
-                 gpg --armor --export-secret-keys >key.asc; kubesmith build --binaries bin",
-        )
+                 gpg --armor --export-secret-keys >key.asc; kubesmith build --binaries bin")
         .ok();
     let scripts: Vec<String> = pages()
         .iter()
@@ -42,12 +34,7 @@ fn sh_blocks_run_in_order() {
         .collect();
     assert!(scripts.len() >= 8);
     for script in scripts {
-        Sandbox::new()
-            .sh(&format!(
-                "cp -r {}/. .\n{script}",
-                prepared.root().display()
-            ))
-            .ok();
+        Sandbox::new().sh(&format!("cp -r {}/. .\n{script}", prepared.root().display())).ok();
     }
 }
 
@@ -56,9 +43,7 @@ fn sh_blocks_run_in_order() {
 fn commands_in_console_blocks_are_well_formed() {
     let sandbox = Sandbox::new();
     let run = |command: &str| {
-        sandbox.sh(&format!(
-            "kubesmith() {{ command kubesmith \"$@\" --help; }}\n{command}"
-        ))
+        sandbox.sh(&format!("kubesmith() {{ command kubesmith \"$@\" --help; }}\n{command}"))
     };
     run("kubesmith build --distor el9").says(2, &["--distor"]);
     for (path, page) in pages() {
@@ -83,25 +68,16 @@ fn each_config_in_the_reference_builds() {
     let configs = blocks(&page, "toml");
     assert!(configs.len() >= 5);
     for config in configs {
-        configured(config)
-            .kubesmith("build --binaries bin --dry-run")
-            .ok();
+        configured(config).kubesmith("build --binaries bin --dry-run").ok();
     }
 }
 
 #[test]
 fn links_lead_to_files() {
     for (path, page) in pages() {
-        let targets = page
-            .split("](")
-            .skip(1)
-            .map(|rest| rest.split([')', '#']).next().unwrap());
+        let targets = page.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
         for target in targets.filter(|target| !target.contains("://")) {
-            assert!(
-                path.parent().unwrap().join(target).exists(),
-                "{}: {target}",
-                path.display()
-            );
+            assert!(path.parent().unwrap().join(target).exists(), "{}: {target}", path.display());
         }
     }
 }

@@ -20,15 +20,11 @@ fn copy_of(example: &str) -> Sandbox {
 #[test]
 fn starlingx() {
     let sandbox = copy_of("starlingx");
-    sandbox
-        .sh("kubesmith build --binaries bin; kubesmith lint --strict dist")
-        .ok();
+    sandbox.sh("kubesmith build --binaries bin; kubesmith lint --strict dist").ok();
     let host = Host::boot("dnf");
     host.install(sandbox.packages_for("el9"));
     let state_after = |script: &str| {
-        host.run(&format!(
-            "{script}; systemctl start kubelet; systemctl is-active kubelet || true"
-        ))
+        host.run(&format!("{script}; systemctl start kubelet; systemctl is-active kubelet || true"))
     };
     assert_eq!(state_after("test -e /etc/sysconfig/kubelet"), "inactive\n");
     assert_eq!(
@@ -58,15 +54,11 @@ fn starlingx() {
 #[test]
 fn kubespray() {
     let sandbox = copy_of("kubespray");
-    sandbox
-        .sh("kubesmith build --binaries bin; kubesmith lint --strict dist")
-        .ok();
+    sandbox.sh("kubesmith build --binaries bin; kubesmith lint --strict dist").ok();
     let host = Host::boot("debian12");
     host.install(sandbox.packages_for("debian12"));
     let show = |property: &str| {
-        host.run(&format!("systemctl show -p {property} --value kubelet"))
-            .trim()
-            .to_owned()
+        host.run(&format!("systemctl show -p {property} --value kubelet")).trim().to_owned()
     };
     assert!(
         show("After").contains("calico-node.service") && show("After").contains("docker.service")
@@ -78,16 +70,9 @@ fn kubespray() {
     );
     let expected = "/usr/local/bin/kubelet --v=2 --node-ip=192.0.2.7 --config=/etc/kubernetes/kubelet-config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf";
     assert_eq!(kubelet_command(&host).join(" "), expected);
-    let [asked, started] = ["InactiveExit", "ExecMainStart"].map(|it| {
-        show(&format!("{it}TimestampMonotonic"))
-            .parse::<u64>()
-            .unwrap()
-    });
-    assert!(
-        started - asked >= 5_000_000,
-        "the delay was {} µs",
-        started - asked
-    );
+    let [asked, started] = ["InactiveExit", "ExecMainStart"]
+        .map(|it| show(&format!("{it}TimestampMonotonic")).parse::<u64>().unwrap());
+    assert!(started - asked >= 5_000_000, "the delay was {} µs", started - asked);
 
     // The stand-in dies of the reload's SIGHUP.
     host.run("systemctl reload kubelet || true");
@@ -112,10 +97,7 @@ fn containerd() {
     );
     host.reboot();
     assert!(host.eventually("ctr version").contains("Server:"));
-    assert!(
-        host.run("containerd config dump")
-            .contains("SystemdCgroup = true")
-    );
+    assert!(host.run("containerd config dump").contains("SystemdCgroup = true"));
     assert!(
         host.run("dpkg-query -W -f '${Conffiles}' containerd")
             .contains("/etc/containerd/config.toml")

@@ -21,13 +21,10 @@ fn real_kubelet_is_enabled_quiet_and_once_configured_survives_a_reboot() {
     let sandbox = Sandbox::new();
     let binaries = real_binaries("1.34.3");
     let flags = "--cni-version 1.3.0 --distro debian12,el9 --package kubelet,kubeadm,kubernetes-cni --compression zstd:1";
-    sandbox
-        .kubesmith(&format!("build --binaries {} {flags}", binaries.display()))
-        .ok();
-    for (distro, image, env_file) in [
-        ("debian12", "debian12", "/etc/default/kubelet"),
-        ("el9", "dnf", "/etc/sysconfig/kubelet"),
-    ] {
+    sandbox.kubesmith(&format!("build --binaries {} {flags}", binaries.display())).ok();
+    for (distro, image, env_file) in
+        [("debian12", "debian12", "/etc/default/kubelet"), ("el9", "dnf", "/etc/sysconfig/kubelet")]
+    {
         let host = Host::boot(image);
         host.install(sandbox.packages_for(distro));
         assert_eq!(
@@ -43,15 +40,9 @@ fn real_kubelet_is_enabled_quiet_and_once_configured_survives_a_reboot() {
         // The real kubelet waits for ever to read a FIFO, so it needs no runtime and touches nothing.
         host.run(&format!("mkfifo /var/lib/kubelet/config.yaml; echo KUBELET_EXTRA_ARGS=--node-ip=192.0.2.7 >{env_file}"));
         host.run("systemctl start kubelet");
-        assert_eq!(
-            kubelet_command(&host).last().unwrap(),
-            "--node-ip=192.0.2.7"
-        );
+        assert_eq!(kubelet_command(&host).last().unwrap(), "--node-ip=192.0.2.7");
         host.reboot();
-        assert_eq!(
-            kubelet_command(&host).last().unwrap(),
-            "--node-ip=192.0.2.7"
-        );
+        assert_eq!(kubelet_command(&host).last().unwrap(), "--node-ip=192.0.2.7");
     }
 }
 
@@ -59,10 +50,7 @@ pub fn arguments_arrive_unchanged_and_in_order(distro: &str, image: &str, env_fi
     let mut runner = TestRunner::new(seeded(1));
     let value =
         r#"([ "'\\$%;#{}=<,a-c]|é|日|🙂|\$\{HOME\}|\$PATH|%i|\\n|\\x41|\u{a0}|\u{2028}){0,12}"#;
-    let mut values = prop::collection::vec(value, 300)
-        .new_tree(&mut runner)
-        .unwrap()
-        .current();
+    let mut values = prop::collection::vec(value, 300).new_tree(&mut runner).unwrap().current();
     values.push("memory.available<5%".into());
     let sandbox = configured(&format!(
         "[kubelet]\nextra-args.flag = {}\nlabels = {{ 'example.org/pool' = 'edge', a = '' }}\ntaints = ['b=c:NoSchedule', 'd:NoExecute']",
@@ -70,16 +58,11 @@ pub fn arguments_arrive_unchanged_and_in_order(distro: &str, image: &str, env_fi
     ));
     sandbox.use_waiting_kubelet();
     sandbox.add_plugins("bin/lib/cni", "amd64");
-    sandbox
-        .kubesmith(&format!("build --binaries bin --distro {distro}"))
-        .ok();
+    sandbox.kubesmith(&format!("build --binaries bin --distro {distro}")).ok();
 
     let host = Host::boot(image);
     host.install(sandbox.packages_for(distro));
-    host.write(
-        "/var/lib/kubelet/kubeadm-flags.env",
-        "KUBELET_KUBEADM_ARGS=\"--from=kubeadm\"\n",
-    );
+    host.write("/var/lib/kubelet/kubeadm-flags.env", "KUBELET_KUBEADM_ARGS=\"--from=kubeadm\"\n");
     host.write(env_file, "KUBELET_EXTRA_ARGS=--from=admin\n");
     host.run("touch /var/lib/kubelet/config.yaml; systemctl start kubelet");
     let before = [
@@ -95,12 +78,8 @@ pub fn arguments_arrive_unchanged_and_in_order(distro: &str, image: &str, env_fi
         "--from=admin",
     ];
     let flags = values.iter().map(|value| format!("--flag={value}"));
-    let expected: Vec<String> = before
-        .map(Into::into)
-        .into_iter()
-        .chain(flags)
-        .chain(after.map(Into::into))
-        .collect();
+    let expected: Vec<String> =
+        before.map(Into::into).into_iter().chain(flags).chain(after.map(Into::into)).collect();
     assert_eq!(kubelet_command(&host), expected);
 }
 
@@ -123,9 +102,7 @@ fn awkward_paths_stay_paths_in_units_and_scripts() {
         ]"#,
     );
     sandbox.use_waiting_kubelet();
-    sandbox
-        .kubesmith("build --binaries bin --distro debian12")
-        .ok();
+    sandbox.kubesmith("build --binaries bin --distro debian12").ok();
     let host = Host::boot("debian12");
     host.write("/etc/my env;%n/kubelet", "KUBELET_EXTRA_ARGS=--v=3\n");
     host.install(sandbox.packages_for("debian12"));

@@ -32,24 +32,17 @@ fn configured(config: &str) -> Sandbox {
 
 impl Sandbox {
     fn deb_file(&self, deb: &str, path: &str) -> String {
-        self.sh(&format!(
-            "dpkg-deb --fsys-tarfile {deb} | tar -xO '.{path}'"
-        ))
-        .ok()
+        self.sh(&format!("dpkg-deb --fsys-tarfile {deb} | tar -xO '.{path}'")).ok()
     }
 
     fn deb_field(&self, deb: &str, field: &str) -> String {
-        self.sh(&format!("dpkg-deb --field {deb} {field}"))
-            .ok()
-            .trim()
-            .to_owned()
+        self.sh(&format!("dpkg-deb --field {deb} {field}")).ok().trim().to_owned()
     }
 
     /// Makes bin/kubelet a real program that takes any arguments and waits.
     fn use_waiting_kubelet(&self) {
         self.write("wait.c", "#include <unistd.h>\nconst char stamp[] = \"\\0v1.34.3\";\nint main(void) { pause(); }\n");
-        self.sh("mkdir -p bin; cc -static -o bin/kubelet wait.c")
-            .ok();
+        self.sh("mkdir -p bin; cc -static -o bin/kubelet wait.c").ok();
     }
 
     /// Stand-ins for the CNI plugins in `folder`.
@@ -58,12 +51,7 @@ impl Sandbox {
             let version = Some("v1.8.0".to_owned());
             self.write(
                 &format!("{folder}/{name}"),
-                common::elf::Elf {
-                    version,
-                    ..common::elf::Elf::plain(name)
-                }
-                .arch(arch)
-                .bytes(),
+                common::elf::Elf { version, ..common::elf::Elf::plain(name) }.arch(arch).bytes(),
             );
         }
     }

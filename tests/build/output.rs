@@ -15,39 +15,22 @@ fn the_manifest_describes_every_file_and_no_local_path() {
     let report = sandbox.kubesmith("build --json").exits(0).json();
     let manifest = sandbox.json("dist/manifest.json");
     let build = &manifest["builds"][0];
-    assert_eq!(
-        (&report["schema"], &manifest["schema"]),
-        (&1.into(), &1.into())
-    );
+    assert_eq!((&report["schema"], &manifest["schema"]), (&1.into(), &1.into()));
     assert_eq!(report["artifacts"], build["artifacts"]);
     assert_eq!(report["left-out"]["cri-tools"][0], "amd64");
     assert_eq!(build["artifacts"].as_array().unwrap().len(), 12);
 
     let artifact = &build["artifacts"][2];
     assert_eq!(format!("dist/{}", artifact["path"].as_str().unwrap()), DEB);
-    assert_eq!(
-        artifact["size"],
-        sandbox.path(DEB).metadata().unwrap().len()
-    );
-    assert_eq!(
-        artifact["sha256"],
-        sandbox.sh(&format!("sha256sum {DEB}")).ok()[..64]
-    );
+    assert_eq!(artifact["size"], sandbox.path(DEB).metadata().unwrap().len());
+    assert_eq!(artifact["sha256"], sandbox.sh(&format!("sha256sum {DEB}")).ok()[..64]);
     assert_eq!(
         build["inputs"][2]["files"][0]["sha256"],
         sandbox.sh("sha256sum bin/kubelet").ok()[..64]
     );
-    assert!(
-        !sandbox
-            .read("dist/manifest.json")
-            .contains(&root.to_string())
-    );
+    assert!(!sandbox.read("dist/manifest.json").contains(&root.to_string()));
     assert_eq!(
-        sandbox
-            .sh("cd dist; sha256sum -c SHA256SUMS")
-            .ok()
-            .lines()
-            .count(),
+        sandbox.sh("cd dist; sha256sum -c SHA256SUMS").ok().lines().count(),
         sandbox.files("dist").len() - 2
     );
 }
@@ -69,10 +52,7 @@ fn the_summary_names_what_was_left_out_and_the_next_step() {
 fn a_dry_run_lists_what_a_real_one_writes_and_writes_nothing() {
     let sandbox = Sandbox::with_binaries();
     let paths = |flag| {
-        let report = sandbox
-            .kubesmith(&format!("{BUILD} --json {flag}"))
-            .exits(0)
-            .json();
+        let report = sandbox.kubesmith(&format!("{BUILD} --json {flag}")).exits(0).json();
         report["artifacts"]
             .as_array()
             .unwrap()
@@ -96,19 +76,12 @@ fn a_second_build_adds_keeps_and_replaces() {
     sandbox.kubesmith(BUILD).ok();
     assert_eq!((inode(), sandbox.files("dist")), (first, before));
 
-    sandbox
-        .kubesmith("build --binaries bin --distro debian12,debian13")
-        .ok();
+    sandbox.kubesmith("build --binaries bin --distro debian12,debian13").ok();
     assert_eq!(inode(), first);
     assert!(!sandbox.path("dist/manifest.json.asc").exists());
 
-    sandbox.write(
-        "bin/kubelet",
-        Elf::kubernetes("kubelet", "v1.34.3").size(5000).bytes(),
-    );
-    sandbox
-        .kubesmith("build --binaries bin --distro debian12")
-        .ok();
+    sandbox.write("bin/kubelet", Elf::kubernetes("kubelet", "v1.34.3").size(5000).bytes());
+    sandbox.kubesmith("build --binaries bin --distro debian12").ok();
     assert_ne!(inode(), first);
     assert_eq!(
         sandbox
@@ -118,9 +91,7 @@ fn a_second_build_adds_keeps_and_replaces() {
         6
     );
     assert_eq!(
-        sandbox
-            .sh("cd dist; sha256sum -c SHA256SUMS | grep -cE '(deb|rpm): OK'")
-            .ok(),
+        sandbox.sh("cd dist; sha256sum -c SHA256SUMS | grep -cE '(deb|rpm): OK'").ok(),
         "9\n"
     );
 }
@@ -129,11 +100,7 @@ fn a_second_build_adds_keeps_and_replaces() {
 fn a_damaged_package_is_written_again_and_a_foreign_manifest_is_kept() {
     let sandbox = Sandbox::with_binaries();
     sandbox.kubesmith(BUILD).ok();
-    sandbox
-        .sh(&format!(
-            "echo >>{DEB}; kubesmith {BUILD}; cd dist; sha256sum -c SHA256SUMS"
-        ))
-        .ok();
+    sandbox.sh(&format!("echo >>{DEB}; kubesmith {BUILD}; cd dist; sha256sum -c SHA256SUMS")).ok();
     sandbox.write("dist/manifest.json", "{\"name\": \"something else\"}");
     let before = sandbox.files("dist");
     sandbox
@@ -148,9 +115,7 @@ fn a_staged_tree_is_what_the_package_holds() {
         configured("[[package.kubelet.files]]\nsource = 'kubesmith.toml'\npath = '/opt/note'");
     sandbox.kubesmith(&format!("{BUILD} --stage stage")).ok();
     sandbox.write("kubesmith.toml", "");
-    sandbox
-        .kubesmith(&format!("{BUILD} --stage stage"))
-        .says(0, &["stage/el9/amd64/kubelet"]);
+    sandbox.kubesmith(&format!("{BUILD} --stage stage")).says(0, &["stage/el9/amd64/kubelet"]);
     assert!(!sandbox.path("dist").exists());
     sandbox.kubesmith(BUILD).ok();
     sandbox.sh(&format!("
@@ -162,10 +127,7 @@ fn a_staged_tree_is_what_the_package_holds() {
 #[test]
 fn progress_and_colour_show_only_on_a_terminal() {
     let sandbox = Sandbox::new();
-    sandbox.write(
-        "bin/kubelet",
-        Elf::kubernetes("kubelet", "v1.34.3").size(1 << 20).bytes(),
-    );
+    sandbox.write("bin/kubelet", Elf::kubernetes("kubelet", "v1.34.3").size(1 << 20).bytes());
     let on_terminal = |environment| {
         sandbox
             .sh(&format!(

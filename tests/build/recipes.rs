@@ -27,32 +27,17 @@ fn dependencies_follow_the_kubernetes_minor() {
             format!("conntrack, iproute2, iptables, {cni}, {base}"),
             "cri-tools (>= 1.30.0)".into(),
         ),
-        (
-            "v1.32.0-rc.0",
-            format!("iproute2, iptables, {cni}, {base}"),
-            String::new(),
-        ),
+        ("v1.32.0-rc.0", format!("iproute2, iptables, {cni}, {base}"), String::new()),
         ("v1.33.0", format!("{cni}, {base}"), String::new()),
     ];
     for (version, kubelet, kubeadm) in cases {
         let sandbox = Sandbox::new();
         for name in ["kubelet", "kubeadm"] {
-            sandbox.write(
-                &format!("bin/{name}"),
-                Elf::kubernetes(name, version).bytes(),
-            );
+            sandbox.write(&format!("bin/{name}"), Elf::kubernetes(name, version).bytes());
         }
         sandbox.kubesmith(BUILD).ok();
-        assert_eq!(
-            sandbox.deb_field("dist/debian12/kubelet*", "Depends"),
-            kubelet,
-            "{version}"
-        );
-        assert_eq!(
-            sandbox.deb_field("dist/debian12/kubeadm*", "Depends"),
-            kubeadm,
-            "{version}"
-        );
+        assert_eq!(sandbox.deb_field("dist/debian12/kubelet*", "Depends"), kubelet, "{version}");
+        assert_eq!(sandbox.deb_field("dist/debian12/kubeadm*", "Depends"), kubeadm, "{version}");
     }
 }
 
@@ -101,40 +86,22 @@ fn tables_merge_files_merge_by_path_and_lists_replace() {
           { template = "env.j2", path = "{{ env_file }}" },
         ]"#,
     );
-    sandbox.write(
-        "env.j2",
-        "KUBELET_EXTRA_ARGS=--node-labels=on={{ distro }}-{{ arch }}\n",
-    );
+    sandbox.write("env.j2", "KUBELET_EXTRA_ARGS=--node-labels=on={{ distro }}-{{ arch }}\n");
     sandbox.kubesmith(BUILD).ok();
-    assert!(
-        sandbox
-            .deb_field(DEB, "Description")
-            .starts_with("Ours\n The kubelet runs")
-    );
+    assert!(sandbox.deb_field(DEB, "Description").starts_with("Ours\n The kubelet runs"));
     assert_eq!(sandbox.deb_field(DEB, "Depends"), "a1 (>= 1.0), b1 (<< 2)");
     assert_eq!(
-        sandbox
-            .sh(&format!("rpm -qpR {RPM} | grep 1$ | grep -v rpmlib"))
-            .ok(),
+        sandbox.sh(&format!("rpm -qpR {RPM} | grep 1$ | grep -v rpmlib")).ok(),
         "/usr/bin/c1\n"
     );
     assert_eq!(
         sandbox.deb_file(DEB, "/etc/default/kubelet"),
         "KUBELET_EXTRA_ARGS=--node-labels=on=debian12-amd64\n"
     );
-    assert_eq!(
-        sandbox
-            .deb_file(DEB, UNIT)
-            .matches("RestartSec=")
-            .collect::<Vec<_>>()
-            .len(),
-        1
-    );
+    assert_eq!(sandbox.deb_file(DEB, UNIT).matches("RestartSec=").collect::<Vec<_>>().len(), 1);
     assert!(sandbox.deb_file(DEB, UNIT).contains("RestartSec=90s"));
     sandbox
-        .sh(&format!(
-            "dpkg-deb -c {DEB} | grep /bin/kubelet; dpkg-deb -I {DEB} conffiles"
-        ))
+        .sh(&format!("dpkg-deb -c {DEB} | grep /bin/kubelet; dpkg-deb -I {DEB} conffiles"))
         .says(0, &["-rwxr-x---", "/etc/default/kubelet"]);
 }
 
@@ -143,13 +110,8 @@ fn the_drop_in_follows_kubelets_settings_even_when_built_alone() {
     let sandbox = configured(
         "bin-dir = '/opt/k 8%'\n[package.kubelet.service]\nenv-file = '/etc/kubernetes/kubelet.env'",
     );
-    sandbox
-        .kubesmith(&format!("{BUILD} --package kubeadm"))
-        .ok();
-    let drop_in = sandbox.deb_file(
-        "dist/debian12/kubeadm*",
-        &format!("{UNIT}.d/10-kubeadm.conf"),
-    );
+    sandbox.kubesmith(&format!("{BUILD} --package kubeadm")).ok();
+    let drop_in = sandbox.deb_file("dist/debian12/kubeadm*", &format!("{UNIT}.d/10-kubeadm.conf"));
     assert!(
         drop_in.contains(
             "\nEnvironmentFile=-/etc/kubernetes/kubelet.env\nExecStart=\"/opt/k 8%%/kubelet\" $"
@@ -163,13 +125,7 @@ fn settings_that_may_not_take_effect_are_warned_of() {
     let sandbox = configured("bin-dir = '/opt/bin'\nkubelet.extra-args.v = 2");
     sandbox
         .kubesmith(&format!("{BUILD} --package kubelet"))
-        .says(
-            0,
-            &[
-                "would discard the [kubelet] arguments and bin-dir",
-                "SELinux",
-            ],
-        );
+        .says(0, &["would discard the [kubelet] arguments and bin-dir", "SELinux"]);
     assert!(!sandbox.kubesmith(BUILD).exits(0).stderr.contains("discard"));
     sandbox.write("new/kubelet", Elf::kubernetes("kubelet", "v1.35.0").bytes());
     sandbox
@@ -180,19 +136,12 @@ fn settings_that_may_not_take_effect_are_warned_of() {
 #[test]
 fn a_package_under_another_name_stands_in_for_the_usual_one() {
     let sandbox = configured("package.kubelet.name = 'acme-kubelet'");
-    sandbox
-        .kubesmith(&format!("{BUILD} --package acme-kubelet"))
-        .ok();
+    sandbox.kubesmith(&format!("{BUILD} --package acme-kubelet")).ok();
     assert_eq!(
         sandbox.deb_field("dist/debian12/acme-kubelet_*", "Provides"),
         "kubelet (= 1.34.3-1.debian12)"
     );
-    assert_eq!(
-        sandbox
-            .sh("rpm -qp --conflicts dist/el9/acme-kubelet-*")
-            .ok(),
-        "kubelet\n"
-    );
+    assert_eq!(sandbox.sh("rpm -qp --conflicts dist/el9/acme-kubelet-*").ok(), "kubelet\n");
 }
 
 #[test]
@@ -208,21 +157,13 @@ fn a_site_can_define_a_distro_and_a_package_with_no_binary() {
         version = "1.0.0"
         files = [{ template = "note.j2", path = "/opt/note" }]"#,
     );
-    sandbox.write(
-        "note.j2",
-        "{{ env_file }} {{ format }} {{ 'yes' if 'On' | bool }}",
-    );
+    sandbox.write("note.j2", "{{ env_file }} {{ format }} {{ 'yes' if 'On' | bool }}");
     sandbox.kubesmith("build").says(
         0,
-        &[
-            "acme1/site-notes-1.0.0-1.acme1.aarch64.rpm",
-            "acme2/site-notes-1.0.0-1.a2.aarch64.rpm",
-        ],
+        &["acme1/site-notes-1.0.0-1.acme1.aarch64.rpm", "acme2/site-notes-1.0.0-1.a2.aarch64.rpm"],
     );
     assert_eq!(
-        sandbox
-            .sh("rpm2cpio dist/acme2/* | cpio --quiet -i --to-stdout")
-            .ok(),
+        sandbox.sh("rpm2cpio dist/acme2/* | cpio --quiet -i --to-stdout").ok(),
         "/etc/acme/kubelet rpm yes\n"
     );
 }
@@ -234,15 +175,9 @@ fn prose_cannot_add_a_field() {
     );
     sandbox.kubesmith(BUILD).ok();
     assert_eq!(sandbox.deb_field(DEB, "Essential"), "no");
-    assert!(
-        sandbox
-            .deb_field(DEB, "Description")
-            .ends_with("\n a\n .\n Essential: yes\n .\n b")
-    );
+    assert!(sandbox.deb_field(DEB, "Description").ends_with("\n a\n .\n Essential: yes\n .\n b"));
     sandbox
-        .sh(&format!(
-            "dpkg-deb -x {DEB} root; zcat root/usr/share/doc/kubelet/changelog.Debian.gz"
-        ))
+        .sh(&format!("dpkg-deb -x {DEB} root; zcat root/usr/share/doc/kubelet/changelog.Debian.gz"))
         .says(0, &["\n\n  * One\n  * -- Two\n\n -- "]);
 }
 
@@ -251,10 +186,7 @@ fn a_unit_whose_command_the_drop_in_would_discard_is_an_error() {
     let config = crate::common::project("examples/kubespray/kubesmith.toml");
     let sandbox = Sandbox::with_binaries();
     sandbox
-        .kubesmith(&format!(
-            "{BUILD} --config {} --package kubelet,kubeadm",
-            config.display()
-        ))
+        .kubesmith(&format!("{BUILD} --config {} --package kubelet,kubeadm", config.display()))
         .says(2, &["exec-start-discarded"]);
     assert!(!sandbox.path("dist").exists());
 }

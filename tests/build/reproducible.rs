@@ -9,14 +9,9 @@ fn nothing_about_the_machine_changes_a_byte() {
     for (compression, size) in [("gzip", 3 << 20), ("xz", 17 << 20), ("zstd", 3 << 20)] {
         let [plain, odd] = [(); 2].map(|()| Sandbox::with_binaries());
         for sandbox in [&plain, &odd] {
-            sandbox.write(
-                "bin/kubelet",
-                Elf::kubernetes("kubelet", "v1.34.3").size(size).bytes(),
-            );
+            sandbox.write("bin/kubelet", Elf::kubernetes("kubelet", "v1.34.3").size(size).bytes());
         }
-        plain
-            .kubesmith(&format!("{BUILD} --compression {compression} --jobs 1"))
-            .ok();
+        plain.kubesmith(&format!("{BUILD} --compression {compression} --jobs 1")).ok();
         odd.sh(&format!(
             "touch -d 2001-02-03 bin/*; chmod 400 bin/*; umask 077
              TZ=Pacific/Chatham LC_ALL=tr_TR.UTF-8 USER=other faketime '2035-06-07 08:09:10' \
@@ -37,10 +32,7 @@ fn the_date_is_the_variable_else_the_binarys_else_a_constant() {
         ))
     };
     assert_eq!(dates("").ok(), "1765415908 1765415908\n");
-    assert_eq!(
-        dates("SOURCE_DATE_EPOCH=1700000000").ok(),
-        "1700000000 1700000000\n"
-    );
+    assert_eq!(dates("SOURCE_DATE_EPOCH=1700000000").ok(), "1700000000 1700000000\n");
     dates("SOURCE_DATE_EPOCH=yesterday").says(2, &["SOURCE_DATE_EPOCH"]);
     sandbox.write("bin/kubelet", Elf::plain("kubelet").bytes());
     assert_eq!(dates("").ok(), "315532800 315532800\n");
@@ -62,18 +54,8 @@ fn files_as_people_save_them_give_the_same_bytes() {
     let clean = build(CONFIG, |text| text.into());
     let editors: [fn(&str) -> Vec<u8>; 3] = [
         |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into(),
-        |text| {
-            format!("\u{feff}{text}")
-                .encode_utf16()
-                .flat_map(u16::to_le_bytes)
-                .collect()
-        },
-        |text| {
-            format!("\u{feff}{text}")
-                .encode_utf16()
-                .flat_map(u16::to_be_bytes)
-                .collect()
-        },
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect(),
     ];
     for save in editors {
         assert!(build(CONFIG, save) == clean);
@@ -97,9 +79,7 @@ fn stray_spaces_in_a_template_change_nothing() {
     };
     for ending in ["", "\n", " \n\n"] {
         assert_eq!(
-            build(&format!(
-                "{{% if true %}} \na \\\t \n{{% endif %}}\n  b{ending}"
-            )),
+            build(&format!("{{% if true %}} \na \\\t \n{{% endif %}}\n  b{ending}")),
             "a \\\n  b\n"
         );
     }

@@ -23,10 +23,8 @@ impl Sandbox {
     /// Sends SIGKILL as kubesmith enters its `nth` call of `syscall`, from 1. Says whether it got that far.
     pub fn kill_at(&self, args: &str, syscall: &str, nth: usize) -> bool {
         let calls = format!("/^{syscall}");
-        let (trace, inject) = (
-            format!("--trace={calls}"),
-            format!("--inject={calls}:signal=KILL:when={nth}"),
-        );
+        let (trace, inject) =
+            (format!("--trace={calls}"), format!("--inject={calls}:signal=KILL:when={nth}"));
         let mut strace = self.command("strace");
         let ran = run(strace
             .args(["-f", "-o", "/dev/null", &trace, &inject, KUBESMITH])
@@ -57,29 +55,19 @@ impl Sandbox {
     pub fn with_closed_stdout(&self, args: &str) -> Ran {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        run(self
-            .command(KUBESMITH)
-            .args(args.split_whitespace())
-            .stdout(writer))
+        run(self.command(KUBESMITH).args(args.split_whitespace()).stdout(writer))
     }
 
     /// Runs several kubesmith commands at the same time.
     pub fn at_once(&self, commands: &[&str]) -> Vec<Ran> {
         std::thread::scope(|scope| {
-            let threads: Vec<_> = commands
-                .iter()
-                .map(|args| scope.spawn(|| self.kubesmith(args)))
-                .collect();
-            threads
-                .into_iter()
-                .map(|thread| thread.join().unwrap())
-                .collect()
+            let threads: Vec<_> =
+                commands.iter().map(|args| scope.spawn(|| self.kubesmith(args))).collect();
+            threads.into_iter().map(|thread| thread.join().unwrap()).collect()
         })
     }
 
     fn in_own_mounts(&self, script: &str) -> Ran {
-        run(self
-            .command("unshare")
-            .args(["--map-root-user", "--mount", "sh", "-ec", script]))
+        run(self.command("unshare").args(["--map-root-user", "--mount", "sh", "-ec", script]))
     }
 }

@@ -19,13 +19,7 @@ impl Elf {
     /// A static amd64 program with no version.
     pub fn plain(name: &str) -> Self {
         let go_build_info = format!("path\texample.org/{name}\n");
-        Self {
-            arch: "amd64",
-            version: None,
-            glibc: None,
-            go_build_info,
-            size: None,
-        }
+        Self { arch: "amd64", version: None, glibc: None, go_build_info, size: None }
     }
 
     pub fn kubernetes(name: &str, version: &str) -> Self {
@@ -33,11 +27,7 @@ impl Elf {
             "path\tk8s.io/kubernetes/cmd/{name}\nmod\tk8s.io/kubernetes\t(devel)\t\n\
              dep\tgithub.com/spf13/cobra\tv1.9.1\t\nbuild\t-trimpath=true\n"
         );
-        Self {
-            version: Some(version.into()),
-            go_build_info,
-            ..Self::plain(name)
-        }
+        Self { version: Some(version.into()), go_build_info, ..Self::plain(name) }
     }
 
     pub fn arch(self, arch: &'static str) -> Self {
@@ -45,17 +35,11 @@ impl Elf {
     }
 
     pub fn glibc(self, glibc: &'static str) -> Self {
-        Self {
-            glibc: Some(glibc),
-            ..self
-        }
+        Self { glibc: Some(glibc), ..self }
     }
 
     pub fn size(self, size: usize) -> Self {
-        Self {
-            size: Some(size),
-            ..self
-        }
+        Self { size: Some(size), ..self }
     }
 
     pub fn bytes(&self) -> Vec<u8> {
@@ -89,15 +73,7 @@ impl Elf {
             "riscv64" => 243,
             other => panic!("no ELF machine for {other}"),
         };
-        let mut file = vec![
-            0x7f,
-            b'E',
-            b'L',
-            b'F',
-            2,
-            if self.arch == "s390x" { 2 } else { 1 },
-            1,
-        ];
+        let mut file = vec![0x7f, b'E', b'L', b'F', 2, if self.arch == "s390x" { 2 } else { 1 }, 1];
         file.resize(16, 0);
         file.extend(self.pack(&[
             (2, 2),
@@ -147,21 +123,11 @@ impl Elf {
         if self.glibc.is_some() {
             let library = [(2, 1), (2, 1), (4, 1), (4, 16), (4, 0)];
             let version = [(4, 0), (2, 0), (2, 2), (4, 11), (4, 0)];
-            sections.push((
-                ".gnu.version_r",
-                VERNEED,
-                self.pack(&[library, version].concat()),
-            ));
+            sections.push((".gnu.version_r", VERNEED, self.pack(&[library, version].concat())));
         }
-        sections[0].2 = format!(
-            "\0{}\0",
-            sections
-                .iter()
-                .map(|it| it.0)
-                .collect::<Vec<_>>()
-                .join("\0")
-        )
-        .into_bytes();
+        sections[0].2 =
+            format!("\0{}\0", sections.iter().map(|it| it.0).collect::<Vec<_>>().join("\0"))
+                .into_bytes();
         sections
     }
 

@@ -66,9 +66,7 @@ impl Host {
     /// Writes a file, and makes its folder first.
     pub fn write(&self, path: &str, text: &str) {
         let (path, text) = (quote(path), quote(text));
-        self.run(&format!(
-            r#"mkdir -p "$(dirname {path})"; printf %s {text} >{path}"#
-        ));
+        self.run(&format!(r#"mkdir -p "$(dirname {path})"; printf %s {text} >{path}"#));
     }
 
     /// Installs package files with the host's package manager, and returns all that it printed.
@@ -135,10 +133,6 @@ fn stdout_of(command: &mut Command) -> String {
     let output = command.output().expect(NO_PODMAN);
     let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
     let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(
-        output.status.success(),
-        "{command:?}: {}\n{stdout}{stderr}",
-        output.status
-    );
+    assert!(output.status.success(), "{command:?}: {}\n{stdout}{stderr}", output.status);
     stdout
 }

@@ -21,10 +21,7 @@ pub fn project(path: &str) -> PathBuf {
 
 /// A cached conda-forge prefix with these packages.
 pub fn conda_env(specs: &[&str]) -> PathBuf {
-    run(Command::new(project("scripts/conda-env")).args(specs))
-        .ok()
-        .trim()
-        .into()
+    run(Command::new(project("scripts/conda-env")).args(specs)).ok().trim().into()
 }
 
 /// Real kubelet, kubeadm and kubectl in bin/, and version 1.3.0 of the CNI plugins in lib/cni/.
@@ -48,10 +45,7 @@ impl Sandbox {
     pub fn with_binaries() -> Self {
         let sandbox = Self::new();
         for name in ["kubelet", "kubeadm", "kubectl"] {
-            sandbox.write(
-                &format!("bin/{name}"),
-                elf::Elf::kubernetes(name, "v1.34.3").bytes(),
-            );
+            sandbox.write(&format!("bin/{name}"), elf::Elf::kubernetes(name, "v1.34.3").bytes());
         }
         sandbox
     }
@@ -85,11 +79,7 @@ impl Sandbox {
         let (mut files, mut pending) = (std::collections::BTreeMap::new(), vec![root.clone()]);
         while let Some(path) = pending.pop() {
             if path.is_dir() {
-                pending.extend(
-                    fs::read_dir(path)
-                        .unwrap()
-                        .map(|entry| entry.unwrap().path()),
-                );
+                pending.extend(fs::read_dir(path).unwrap().map(|entry| entry.unwrap().path()));
             } else if path.is_file() {
                 files.insert(
                     path.strip_prefix(&root).unwrap().display().to_string(),
@@ -119,10 +109,7 @@ impl Sandbox {
     pub fn sh(&self, script: &str) -> Ran {
         let tool_folder = Path::new(KUBESMITH).parent().unwrap().display();
         let path = format!("{tool_folder}:{}", std::env::var("PATH").unwrap());
-        run(self
-            .command("bash")
-            .args(["-euo", "pipefail", "-c", script])
-            .env("PATH", path))
+        run(self.command("bash").args(["-euo", "pipefail", "-c", script]).env("PATH", path))
     }
 }
 

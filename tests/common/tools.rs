@@ -30,14 +30,7 @@ pub fn run(command: &mut Command) -> Ran {
 impl Ran {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(
-            self.code,
-            Some(code),
-            "{}\n{}{}",
-            self.command,
-            self.stdout,
-            self.stderr
-        );
+        assert_eq!(self.code, Some(code), "{}\n{}{}", self.command, self.stdout, self.stderr);
         self
     }
 
@@ -50,12 +43,7 @@ impl Ran {
     /// It exited with `code`, and said each of `phrases` on stdout or stderr.
     #[track_caller]
     pub fn says(self, code: i32, phrases: &[&str]) {
-        let Self {
-            command,
-            stdout,
-            stderr,
-            ..
-        } = self.exits(code);
+        let Self { command, stdout, stderr, .. } = self.exits(code);
         for phrase in phrases {
             assert!(
                 stdout.contains(phrase) || stderr.contains(phrase),

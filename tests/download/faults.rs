@@ -23,51 +23,28 @@ fn busy(status: u16) -> Reply {
 #[test]
 fn a_missing_or_forbidden_file_is_bad_input_and_is_not_retried() {
     for path in [STABLE, KUBELET_SUM, KUBELET] {
-        refused(
-            path,
-            Reply::status(404),
-            1,
-            2,
-            &["404", "check the version"],
-        );
+        refused(path, Reply::status(404), 1, 2, &["404", "check the version"]);
     }
-    refused(
-        KUBELET_SUM,
-        Reply::status(401),
-        1,
-        2,
-        &["401", "credentials"],
-    );
+    refused(KUBELET_SUM, Reply::status(401), 1, 2, &["401", "credentials"]);
 }
 
 #[test]
 fn a_missing_checksum_stops_the_run_before_any_large_transfer() {
     let mirror = Mirror::new();
     let ran = mirror.kubesmith("lock --kubernetes-version 1.34.3 --arch amd64 --cni-version 9.9.9");
-    ran.says(
-        2,
-        &["cni-plugins-linux-amd64-v9.9.9.tgz.sha256", "cni-mirror"],
-    );
+    ran.says(2, &["cni-plugins-linux-amd64-v9.9.9.tgz.sha256", "cni-mirror"]);
     assert_eq!(mirror.server.gets(KUBELET), 0);
 }
 
 #[test]
 fn a_passing_fault_is_retried() {
     let short = Reply::Raw(Reply::beginning(kubelet().len()));
-    for fault in [
-        Reply::status(500),
-        Reply::status(429),
-        busy(503),
-        short,
-        Reply::Raw(Vec::new()),
-    ] {
+    for fault in [Reply::status(500), Reply::status(429), busy(503), short, Reply::Raw(Vec::new())]
+    {
         let mirror = Mirror::new();
         mirror.server.script(KUBELET, [fault, Reply::ok(kubelet())]);
         mirror.lock_kubelet().says(0, &["trying again"]);
-        assert_eq!(
-            mirror.cached().into_values().collect::<Vec<_>>(),
-            [kubelet()]
-        );
+        assert_eq!(mirror.cached().into_values().collect::<Vec<_>>(), [kubelet()]);
     }
 }
 
@@ -80,13 +57,7 @@ fn retries_are_bounded() {
 #[test]
 fn a_wrong_digest_is_refused() {
     let (seen, published) = (sha256(&other_kubelet()), sha256(&kubelet()));
-    refused(
-        KUBELET,
-        Reply::ok(other_kubelet()),
-        1,
-        3,
-        &[&seen, &published],
-    );
+    refused(KUBELET, Reply::ok(other_kubelet()), 1, 3, &[&seen, &published]);
     let cut_with_no_length = Reply::Raw(b"HTTP/1.0 200 OK\r\n\r\n\x7fELF".to_vec());
     refused(KUBELET, cut_with_no_length, 1, 3, &[&published]);
 }
@@ -101,56 +72,23 @@ fn a_web_page_with_status_200_is_called_one() {
 #[test]
 fn a_good_file_labelled_as_a_web_page_is_taken() {
     let mirror = Mirror::new();
-    mirror.server.script(
-        KUBELET,
-        [Reply::new(200, "Content-Type: text/html\r\n", &kubelet())],
-    );
+    mirror.server.script(KUBELET, [Reply::new(200, "Content-Type: text/html\r\n", &kubelet())]);
     mirror.lock_kubelet().ok();
 }
 
 #[test]
 fn nonsense_is_refused() {
-    refused(
-        STABLE,
-        Reply::ok("v1.35.0"),
-        1,
-        3,
-        &["no version of Kubernetes 1.34"],
-    );
+    refused(STABLE, Reply::ok("v1.35.0"), 1, 3, &["no version of Kubernetes 1.34"]);
     refused(STABLE, Reply::ok("v1.34.3/../../x"), 1, 3, &["no version"]);
-    refused(
-        KUBELET_SUM,
-        Reply::ok([0xff; 64]),
-        1,
-        3,
-        &["no SHA-256 checksum"],
-    );
-    refused(
-        KUBELET,
-        Reply::Raw(b"SSH-2.0-x\r\n\r\n".to_vec()),
-        1,
-        3,
-        &["not valid HTTP"],
-    );
+    refused(KUBELET_SUM, Reply::ok([0xff; 64]), 1, 3, &["no SHA-256 checksum"]);
+    refused(KUBELET, Reply::Raw(b"SSH-2.0-x\r\n\r\n".to_vec()), 1, 3, &["not valid HTTP"]);
 }
 
 #[test]
 fn sizes_are_limited() {
-    refused(
-        KUBELET,
-        Reply::Raw(Reply::beginning(1 << 31)),
-        1,
-        3,
-        &["limit of 1.00 GiB"],
-    );
+    refused(KUBELET, Reply::Raw(Reply::beginning(1 << 31)), 1, 3, &["limit of 1.00 GiB"]);
     let no_length = [&b"HTTP/1.0 200 OK\r\n\r\n"[..], &[b' '; 70_000]].concat();
-    refused(
-        KUBELET_SUM,
-        Reply::Raw(no_length),
-        1,
-        3,
-        &["limit of 64.00 KiB"],
-    );
+    refused(KUBELET_SUM, Reply::Raw(no_length), 1, 3, &["limit of 64.00 KiB"]);
 }
 
 #[test]
@@ -169,13 +107,7 @@ mod slow {
 
     #[test]
     fn a_body_that_is_always_short_is_given_up_on() {
-        refused(
-            KUBELET,
-            Reply::Raw(Reply::beginning(900)),
-            4,
-            3,
-            &["closed early"],
-        );
+        refused(KUBELET, Reply::Raw(Reply::beginning(900)), 4, 3, &["closed early"]);
     }
 
     #[test]

@@ -12,10 +12,7 @@ const PINNED_BY_SCHEMA_1: &[u8] = b"pinned by schema 1";
 fn the_format_is_stable() {
     let mirror = Mirror::new();
     mirror.publish(KUBELET, PINNED_BY_SCHEMA_1, "");
-    let report = mirror
-        .kubesmith(&format!("lock {JUST_KUBELET} --json"))
-        .exits(0)
-        .json();
+    let report = mirror.kubesmith(&format!("lock {JUST_KUBELET} --json")).exits(0).json();
     assert_eq!(mirror.sandbox.read("kubesmith.lock"), SCHEMA_1);
     let pin = json!({
         "package": "kubelet", "version": "1.34.3", "arch": "amd64", "file": "kubelet",
@@ -28,14 +25,9 @@ fn the_format_is_stable() {
 fn a_lock_of_schema_1_is_read_however_git_checked_it_out() {
     let mirror = Mirror::new();
     mirror.publish(KUBELET, PINNED_BY_SCHEMA_1, "");
-    for text in [
-        SCHEMA_1.to_owned(),
-        format!("\u{feff}{}", SCHEMA_1.replace('\n', "\r\n")),
-    ] {
+    for text in [SCHEMA_1.to_owned(), format!("\u{feff}{}", SCHEMA_1.replace('\n', "\r\n"))] {
         mirror.sandbox.write("kubesmith.lock", &text);
-        mirror
-            .kubesmith(&format!("lock {JUST_KUBELET} --locked"))
-            .ok();
+        mirror.kubesmith(&format!("lock {JUST_KUBELET} --locked")).ok();
         assert_eq!(mirror.sandbox.read("kubesmith.lock"), text);
     }
     assert_eq!(mirror.server.gets(KUBELET_SUM), 0);
@@ -59,11 +51,7 @@ fn a_lock_holds_every_version_until_it_is_renewed() {
     mirror.publish_cni("1.5.1");
     mirror.publish_crictl("1.34.1");
     let inputs = "--kubernetes-version 1.34 --arch amd64";
-    mirror
-        .kubesmith(&format!(
-            "lock {inputs} --cni-version 1.5.1 --crictl-version 1.34.1"
-        ))
-        .ok();
+    mirror.kubesmith(&format!("lock {inputs} --cni-version 1.5.1 --crictl-version 1.34.1")).ok();
     mirror.publish_kubernetes("1.34.4");
     let pinned = [
         "cri-tools_1.34.1",
@@ -73,22 +61,13 @@ fn a_lock_holds_every_version_until_it_is_renewed() {
         "kubernetes-cni_1.5.1",
     ];
     let connections = mirror.server.connections();
-    for flags in [
-        &format!("{inputs} --locked"),
-        inputs,
-        "--arch amd64 --locked",
-    ] {
+    for flags in [&format!("{inputs} --locked"), inputs, "--arch amd64 --locked"] {
         mirror.kubesmith(&format!("build {flags}")).ok();
-        assert_eq!(
-            mirror.built(),
-            pinned.map(|it| format!("{it}-1.debian12_amd64.deb"))
-        );
+        assert_eq!(mirror.built(), pinned.map(|it| format!("{it}-1.debian12_amd64.deb")));
         mirror.remove("dist");
     }
     assert_eq!(mirror.server.connections(), connections);
-    mirror
-        .kubesmith(&format!("lock {inputs}"))
-        .says(0, &["1.34.4"]);
+    mirror.kubesmith(&format!("lock {inputs}")).says(0, &["1.34.4"]);
 }
 
 #[test]
@@ -102,9 +81,7 @@ fn a_file_that_was_replaced_along_with_its_checksum_is_refused() {
         ran.says(2, &[&format!("kubesmith.lock pins {}", sha256(&kubelet()))]);
     }
     assert_eq!((mirror.cached().len(), mirror.built().len()), (0, 0));
-    mirror
-        .lock_kubelet()
-        .says(0, &["warning: kubelet 1.34.3 for amd64 has changed"]);
+    mirror.lock_kubelet().says(0, &["warning: kubelet 1.34.3 for amd64 has changed"]);
 }
 
 #[test]
@@ -121,27 +98,19 @@ fn locked_refuses_whatever_is_not_pinned_and_a_plain_build_warns() {
         ("amd64", "arm64", "kubelet 1.34.3 for arm64"),
         ("kubelet", "kubectl", "kubectl 1.34.3 for amd64"),
     ] {
-        let ran = mirror.kubesmith(&format!(
-            "build --locked {}",
-            JUST_KUBELET.replace(from, to)
-        ));
+        let ran = mirror.kubesmith(&format!("build --locked {}", JUST_KUBELET.replace(from, to)));
         ran.says(2, &[&format!("kubesmith.lock does not pin {unpinned}")]);
     }
     assert_eq!(mirror.server.connections(), connections);
     let ran = mirror.kubesmith(&format!("build {}", JUST_KUBELET.replace("amd64", "arm64")));
-    ran.says(
-        0,
-        &["warning: kubesmith.lock does not pin kubelet 1.34.3 for arm64"],
-    );
+    ran.says(0, &["warning: kubesmith.lock does not pin kubelet 1.34.3 for arm64"]);
 }
 
 #[test]
 fn a_failed_renewal_keeps_the_old_lock() {
     let mirror = Mirror::new();
     mirror.sandbox.write("kubesmith.lock", SCHEMA_1);
-    mirror
-        .kubesmith("lock --kubernetes-version 1.99.0 --package kubelet")
-        .says(2, &["404"]);
+    mirror.kubesmith("lock --kubernetes-version 1.99.0 --package kubelet").says(2, &["404"]);
     assert_eq!(mirror.sandbox.read("kubesmith.lock"), SCHEMA_1);
 }
 
@@ -151,21 +120,13 @@ fn a_bad_lock_says_what_is_wrong() {
     let pin = &SCHEMA_1[SCHEMA_1.find("[[").unwrap()..];
     for (text, phrase) in [
         ("schema = 2\nother = true\n".to_owned(), "a newer kubesmith"),
-        (
-            SCHEMA_1.replace("sha256 = \"", "sha256 = \"../"),
-            "kubesmith.lock:9",
-        ),
-        (
-            SCHEMA_1.replace("arch", "<<<<<<< HEAD\narch"),
-            "kubesmith.lock:7",
-        ),
+        (SCHEMA_1.replace("sha256 = \"", "sha256 = \"../"), "kubesmith.lock:9"),
+        (SCHEMA_1.replace("arch", "<<<<<<< HEAD\narch"), "kubesmith.lock:7"),
         (format!("{SCHEMA_1}{pin}"), "pins kubelet for amd64 twice"),
         (String::new(), "kubesmith.lock"),
     ] {
         mirror.sandbox.write("kubesmith.lock", text);
-        mirror
-            .kubesmith(&format!("build {JUST_KUBELET} --locked"))
-            .says(2, &[phrase]);
+        mirror.kubesmith(&format!("build {JUST_KUBELET} --locked")).says(2, &[phrase]);
     }
     assert_eq!(mirror.server.connections(), 0);
 }
@@ -173,12 +134,8 @@ fn a_bad_lock_says_what_is_wrong() {
 #[test]
 fn the_lock_lives_beside_the_config_file() {
     let mirror = Mirror::new();
-    mirror
-        .sandbox
-        .write("site/other.toml", mirror.sandbox.read("kubesmith.toml"));
-    mirror
-        .kubesmith(&format!("lock {JUST_KUBELET} --config site/other.toml"))
-        .ok();
+    mirror.sandbox.write("site/other.toml", mirror.sandbox.read("kubesmith.toml"));
+    mirror.kubesmith(&format!("lock {JUST_KUBELET} --config site/other.toml")).ok();
     let files: Vec<String> = mirror.sandbox.files("site").into_keys().collect();
     assert_eq!(files, ["kubesmith.lock", "other.toml"]);
 }
@@ -187,7 +144,5 @@ fn the_lock_lives_beside_the_config_file() {
 fn with_only_local_binaries_there_is_nothing_to_lock() {
     let mirror = Mirror::new();
     mirror.sandbox.write("bin/kubelet", kubelet());
-    mirror
-        .kubesmith("lock --binaries bin")
-        .says(2, &["nothing to lock", "--download"]);
+    mirror.kubesmith("lock --binaries bin").says(2, &["nothing to lock", "--download"]);
 }

@@ -28,10 +28,7 @@ impl Mirror {
     }
 
     pub fn on(server: Server) -> Self {
-        let mirror = Self {
-            sandbox: Sandbox::new(),
-            server,
-        };
+        let mirror = Self { sandbox: Sandbox::new(), server };
         mirror.point_at(&mirror.server.url());
         mirror.publish_kubernetes("1.34.3");
         mirror.publish_crictl("1.34.0");
@@ -43,22 +40,17 @@ impl Mirror {
     pub fn point_at(&self, url: &str) {
         let config =
             format!("mirror = '{url}'\ncni-mirror = '{url}/cni'\ncrictl-mirror = '{url}/crictl'\n");
-        self.sandbox
-            .write("kubesmith.toml", config + "distros = ['debian12']\n");
+        self.sandbox.write("kubesmith.toml", config + "distros = ['debian12']\n");
     }
 
     /// `rest` follows the digest in the checksum file.
     pub fn publish(&self, path: &str, content: &[u8], rest: &str) {
         self.server.script(path, [Reply::ok(content)]);
-        self.server.script(
-            &format!("{path}.sha256"),
-            [Reply::ok(sha256(content) + rest)],
-        );
+        self.server.script(&format!("{path}.sha256"), [Reply::ok(sha256(content) + rest)]);
     }
 
     pub fn publish_kubernetes(&self, version: &str) {
-        self.server
-            .script(STABLE, [Reply::ok(format!("v{version}"))]);
+        self.server.script(STABLE, [Reply::ok(format!("v{version}"))]);
         for arch in ["amd64", "arm64"] {
             for name in ["kubelet", "kubeadm", "kubectl"] {
                 let binary = Elf::kubernetes(name, &format!("v{version}")).arch(arch);
@@ -82,11 +74,7 @@ impl Mirror {
         for arch in ["amd64", "arm64"] {
             let name = format!("cni-plugins-linux-{arch}-v{version}.tgz");
             let content = tarball(&["bridge", "loopback", "portmap"], arch);
-            self.publish(
-                &format!("/cni/v{version}/{name}"),
-                &content,
-                &format!("  {name}\n"),
-            );
+            self.publish(&format!("/cni/v{version}/{name}"), &content, &format!("  {name}\n"));
         }
     }
 
@@ -97,12 +85,8 @@ impl Mirror {
 
     pub fn isolated(&self, program: &str, args: &str) -> Command {
         let mut command = self.sandbox.command(program);
-        command
-            .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap());
-        command
-            .env("XDG_CACHE_HOME", self.sandbox.path(".cache"))
-            .args(args.split_whitespace());
+        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
+        command.env("XDG_CACHE_HOME", self.sandbox.path(".cache")).args(args.split_whitespace());
         command
     }
 
@@ -151,9 +135,7 @@ fn tarball(programs: &[&str], arch: &'static str) -> Vec<u8> {
         let mut header = tar::Header::new_gnu();
         header.set_size(bytes.len() as u64);
         header.set_mode(0o755);
-        tarball
-            .append_data(&mut header, name, bytes.as_slice())
-            .unwrap();
+        tarball.append_data(&mut header, name, bytes.as_slice()).unwrap();
     }
     tarball.into_inner().unwrap().finish().unwrap()
 }

@@ -12,18 +12,11 @@ use crate::mirror::*;
 use crate::server::{Reply, Server};
 
 fn lock_with(mirror: &Mirror, variables: &[(&str, &str)]) -> Ran {
-    run(mirror
-        .command(&format!("lock {JUST_KUBELET}"))
-        .envs(variables.iter().copied()))
+    run(mirror.command(&format!("lock {JUST_KUBELET}")).envs(variables.iter().copied()))
 }
 
 fn with_credentials(mirror: &Mirror) {
-    mirror.point_at(
-        &mirror
-            .server
-            .url()
-            .replace("://", "://s3cret-user:s3cret%2Fp@ss@"),
-    );
+    mirror.point_at(&mirror.server.url().replace("://", "://s3cret-user:s3cret%2Fp@ss@"));
 }
 
 fn basic(pair: &str) -> String {
@@ -36,9 +29,7 @@ fn credentials_follow_a_redirect_to_the_same_host_and_no_other() {
     with_credentials(&mirror);
     let other_host = elsewhere.server.url().replace("127.0.0.1", "localhost");
     mirror.server.script(KUBELET, [Reply::redirect("/moved")]);
-    mirror
-        .server
-        .script("/moved", [Reply::redirect(&(other_host + KUBELET))]);
+    mirror.server.script("/moved", [Reply::redirect(&(other_host + KUBELET))]);
     mirror.lock_kubelet().ok();
     let authorized = mirror
         .server
@@ -61,17 +52,11 @@ fn a_redirect_loop_ends() {
 fn credentials_are_never_printed_or_stored() {
     let mirror = Mirror::new();
     with_credentials(&mirror);
-    mirror
-        .server
-        .script(KUBELET, [Reply::status(500), Reply::ok(kubelet())]);
+    mirror.server.script(KUBELET, [Reply::status(500), Reply::ok(kubelet())]);
     let mut runs = vec![
         mirror.lock_kubelet().exits(0),
-        mirror
-            .kubesmith(&format!("build {JUST_KUBELET} --json"))
-            .exits(0),
-        mirror
-            .kubesmith("build --kubernetes-version 1.99 --package kubelet")
-            .exits(2),
+        mirror.kubesmith(&format!("build {JUST_KUBELET} --json")).exits(0),
+        mirror.kubesmith("build --kubernetes-version 1.99 --package kubelet").exits(2),
     ];
     let host = format!("127.0.0.1:{}", mirror.server.port);
     let malformed = [
@@ -83,29 +68,16 @@ fn credentials_are_never_printed_or_stored() {
         "http://127.0.0.1:s3cret".to_owned(),
     ];
     for url in malformed {
-        runs.push(
-            mirror
-                .kubesmith(&format!("lock {JUST_KUBELET} --mirror {url}"))
-                .exits(2),
-        );
+        runs.push(mirror.kubesmith(&format!("lock {JUST_KUBELET} --mirror {url}")).exits(2));
     }
-    mirror.sandbox.write(
-        "kubesmith.toml",
-        format!("miror = 'http://me:s3cret@{host}'"),
-    );
+    mirror.sandbox.write("kubesmith.toml", format!("miror = 'http://me:s3cret@{host}'"));
     runs.push(mirror.kubesmith("lock --offline").exits(2));
     mirror.remove("kubesmith.toml");
     for ran in runs {
-        assert!(
-            !(ran.stdout.clone() + &ran.stderr).contains("s3cret"),
-            "{ran:#?}"
-        );
+        assert!(!(ran.stdout.clone() + &ran.stderr).contains("s3cret"), "{ran:#?}");
     }
     for (path, bytes) in mirror.sandbox.files("") {
-        assert!(
-            !String::from_utf8_lossy(&bytes).contains("s3cret"),
-            "{path}"
-        );
+        assert!(!String::from_utf8_lossy(&bytes).contains("s3cret"), "{path}");
     }
 }
 
@@ -113,14 +85,7 @@ fn credentials_are_never_printed_or_stored() {
 fn the_proxy_variables_are_honoured() {
     for variable in ["http_proxy", "HTTP_PROXY", "ALL_PROXY"] {
         let (mirror, proxy) = (Mirror::new(), Mirror::new());
-        lock_with(
-            &mirror,
-            &[(
-                variable,
-                &proxy.server.url().replace("://", "://me:p%40ss@"),
-            )],
-        )
-        .ok();
+        lock_with(&mirror, &[(variable, &proxy.server.url().replace("://", "://me:p%40ss@"))]).ok();
         assert_eq!(mirror.server.connections(), 0);
         let first = &proxy.server.requests()[0];
         assert!(
@@ -137,10 +102,7 @@ fn a_proxy_that_does_not_apply_is_not_used() {
     lock_with(&Mirror::new(), &[("https_proxy", &proxy.url())]).ok();
     lock_with(
         &Mirror::new(),
-        &[
-            ("http_proxy", &proxy.url()),
-            ("NO_PROXY", "localhost, 127.0.0.1"),
-        ],
+        &[("http_proxy", &proxy.url()), ("NO_PROXY", "localhost, 127.0.0.1")],
     )
     .ok();
     assert_eq!(proxy.connections(), 0);
@@ -149,10 +111,7 @@ fn a_proxy_that_does_not_apply_is_not_used() {
 #[test]
 fn a_proxy_that_cannot_be_used_is_an_error_and_is_not_bypassed() {
     let mirror = Mirror::new();
-    let socks = mirror
-        .server
-        .url()
-        .replace("http://", "socks5://me:s3cret@");
+    let socks = mirror.server.url().replace("http://", "socks5://me:s3cret@");
     let ran = lock_with(&mirror, &[("all_proxy", &socks)]);
     assert!(!ran.stderr.contains("s3cret"));
     ran.says(2, &["all_proxy"]);
@@ -170,10 +129,7 @@ fn https_mirror() -> (Mirror, Sandbox) {
     keys.sh(script).ok();
     let certificate = CertificateDer::from_pem_file(keys.path("site.pem")).unwrap();
     let key = PrivateKeyDer::from_pem_file(keys.path("site.key")).unwrap();
-    #[allow(
-        deprecated,
-        reason = "it takes the one provider that the tool is built with"
-    )]
+    #[allow(deprecated, reason = "it takes the one provider that the tool is built with")]
     let tls = rustls::ServerConfig::builder()
         .with_no_client_auth()
         .with_single_cert(vec![certificate], key);
@@ -185,12 +141,8 @@ fn https_mirror() -> (Mirror, Sandbox) {
 #[test]
 fn https_trusts_the_systems_certificates_and_no_others() {
     let (mirror, keys) = https_mirror();
-    let trusting = |name| {
-        lock_with(
-            &mirror,
-            &[("SSL_CERT_FILE", keys.path(name).to_str().unwrap())],
-        )
-    };
+    let trusting =
+        |name| lock_with(&mirror, &[("SSL_CERT_FILE", keys.path(name).to_str().unwrap())]);
     trusting("other.pem").says(3, &["TLS failed", "SSL_CERT_FILE"]);
     assert_eq!(mirror.server.connections(), 1);
     trusting("ca.pem").ok();
@@ -199,14 +151,8 @@ fn https_trusts_the_systems_certificates_and_no_others() {
 #[test]
 fn https_is_never_downgraded() {
     let ((mirror, keys), plain) = (https_mirror(), Mirror::new());
-    mirror.server.script(
-        KUBELET_SUM,
-        [Reply::redirect(&(plain.server.url() + KUBELET_SUM))],
-    );
-    let ran = lock_with(
-        &mirror,
-        &[("SSL_CERT_FILE", keys.path("ca.pem").to_str().unwrap())],
-    );
+    mirror.server.script(KUBELET_SUM, [Reply::redirect(&(plain.server.url() + KUBELET_SUM))]);
+    let ran = lock_with(&mirror, &[("SSL_CERT_FILE", keys.path("ca.pem").to_str().unwrap())]);
     ran.says(3, &["from https to http"]);
     assert_eq!(plain.server.connections(), 0);
 }

@@ -39,11 +39,7 @@ impl Reply {
     }
 
     pub fn web_page() -> Self {
-        Self::new(
-            200,
-            "Content-Type: text/html; charset=utf-8\r\n",
-            b"<html>Please log in</html>",
-        )
+        Self::new(200, "Content-Type: text/html; charset=utf-8\r\n", b"<html>Please log in</html>")
     }
 
     /// The start of a reply that promises `length` bytes.
@@ -71,10 +67,7 @@ pub struct Server {
 impl Server {
     pub fn start(tls: Option<Arc<rustls::ServerConfig>>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let server = Self {
-            port: listener.local_addr().unwrap().port(),
-            state: Shared::default(),
-        };
+        let server = Self { port: listener.local_addr().unwrap().port(), state: Shared::default() };
         let state = server.state.clone();
         std::thread::spawn(move || {
             for socket in listener.incoming().flatten() {
@@ -97,12 +90,7 @@ impl Server {
     }
 
     pub fn script(&self, path: &str, replies: impl Into<VecDeque<Reply>>) {
-        self.state
-            .0
-            .lock()
-            .unwrap()
-            .replies
-            .insert(path.to_owned(), replies.into());
+        self.state.0.lock().unwrap().replies.insert(path.to_owned(), replies.into());
     }
 
     /// The head of each request so far.
@@ -112,10 +100,7 @@ impl Server {
 
     pub fn gets(&self, path: &str) -> usize {
         let line = format!("GET {path} ");
-        self.requests()
-            .iter()
-            .filter(|request| request.starts_with(&line))
-            .count()
+        self.requests().iter().filter(|request| request.starts_with(&line)).count()
     }
 
     pub fn connections(&self) -> usize {
@@ -153,9 +138,7 @@ fn next_reply(state: &Shared, path: &str) -> Reply {
 fn send(socket: &mut (impl Read + Write), reply: Reply, state: &Shared) -> io::Result<()> {
     match reply {
         Reply::Raw(bytes) => socket.write_all(&bytes).and_then(|()| socket.flush()),
-        Reply::Stall(bytes) => socket
-            .write_all(&bytes)
-            .and_then(|()| socket.read_exact(&mut [0])),
+        Reply::Stall(bytes) => socket.write_all(&bytes).and_then(|()| socket.read_exact(&mut [0])),
         Reply::Meet(count, reply) => {
             let (state_lock, arrival) = &**state;
             state_lock.lock().unwrap().met += 1;
@@ -164,11 +147,7 @@ fn send(socket: &mut (impl Read + Write), reply: Reply, state: &Shared) -> io::R
             let waited = arrival
                 .wait_timeout_while(state_lock.lock().unwrap(), patience, |it| it.met < count);
             let alone = waited.unwrap().1.timed_out();
-            send(
-                socket,
-                if alone { Reply::status(409) } else { *reply },
-                state,
-            )
+            send(socket, if alone { Reply::status(409) } else { *reply }, state)
         }
     }
 }

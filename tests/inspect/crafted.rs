@@ -26,12 +26,7 @@ pub fn ar(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut bytes = b"!<arch>\n".to_vec();
     for (name, content) in members {
         bytes.extend(
-            format!(
-                "{name:16}{0:<12}{0:<6}{0:<6}100644  {1:<10}`\n",
-                0,
-                content.len()
-            )
-            .bytes(),
+            format!("{name:16}{0:<12}{0:<6}{0:<6}100644  {1:<10}`\n", 0, content.len()).bytes(),
         );
         bytes.extend(*content);
         bytes.resize(bytes.len().next_multiple_of(2), b'\n');
@@ -41,11 +36,7 @@ pub fn ar(members: &[(&str, &[u8])]) -> Vec<u8> {
 
 pub fn deb(control: &str, data_name: &str, data: &[u8]) -> Vec<u8> {
     let control = tar_file(b"./control", control);
-    ar(&[
-        ("debian-binary", b"2.0\n"),
-        ("control.tar", &control),
-        (data_name, data),
-    ])
+    ar(&[("debian-binary", b"2.0\n"), ("control.tar", &control), (data_name, data)])
 }
 
 /// A tag, its type, its count and its bytes.
@@ -69,13 +60,7 @@ pub fn rpm(tags: &[Tag], payload: &[u8]) -> Vec<u8> {
     let mut lead = b"\xed\xab\xee\xdb\x03".to_vec();
     lead.resize(96, 0);
     let required = [1000, 1001, 1002, 1022].map(|tag| strings(tag, &["demo"]));
-    [
-        lead,
-        rpm_header(&[]),
-        rpm_header(&[&required, tags].concat()),
-        payload.to_vec(),
-    ]
-    .concat()
+    [lead, rpm_header(&[]), rpm_header(&[&required, tags].concat()), payload.to_vec()].concat()
 }
 
 fn rpm_header(tags: &[Tag]) -> Vec<u8> {
@@ -85,12 +70,7 @@ fn rpm_header(tags: &[Tag]) -> Vec<u8> {
         store.extend(bytes);
     }
     let intro = [0x8ead_e801, 0, tags.len() as u32, store.len() as u32];
-    intro
-        .into_iter()
-        .chain(index)
-        .flat_map(u32::to_be_bytes)
-        .chain(store)
-        .collect()
+    intro.into_iter().chain(index).flat_map(u32::to_be_bytes).chain(store).collect()
 }
 
 /// A cpio record that may claim any size.

@@ -33,22 +33,13 @@ fn bomb(start: &[u8], mebibytes: usize) -> Vec<u8> {
 }
 
 fn one_file(size: u32) -> [Tag; 3] {
-    [
-        strings(BASENAMES, &["a"]),
-        strings(DIRNAMES, &["/"]),
-        numbers(FILESIZES, &[size]),
-    ]
+    [strings(BASENAMES, &["a"]), strings(DIRNAMES, &["/"]), numbers(FILESIZES, &[size])]
 }
 
 #[test]
 fn the_crafted_packages_are_sound_until_a_test_breaks_them() {
     inspect(&deb(CONTROL, "data.tar", &tar_file(b"./a", "text"))).says(0, &["4 B  /a"]);
-    let payload = [
-        cpio_header("./a", 4),
-        b"text".to_vec(),
-        cpio_header("TRAILER!!!", 0),
-    ]
-    .concat();
+    let payload = [cpio_header("./a", 4), b"text".to_vec(), cpio_header("TRAILER!!!", 0)].concat();
     inspect(&rpm(&one_file(4), &payload)).says(0, &["4 B  /a"]);
 }
 
@@ -61,12 +52,8 @@ fn what_is_not_a_package_is_refused() {
     inspect(&ar(&[("/99999", b"")])).says(2, &["an ar archive, but not a deb"]);
     inspect(&ar(&[("debian-binary", b"3.0\n")])).says(2, &["format 2"]);
     let sandbox = Sandbox::new();
-    sandbox
-        .sh("mkfifo pipe.deb; kubesmith inspect pipe.deb")
-        .says(2, &["not a regular file"]);
-    sandbox
-        .kubesmith("inspect .")
-        .says(2, &["not a regular file"]);
+    sandbox.sh("mkfifo pipe.deb; kubesmith inspect pipe.deb").says(2, &["not a regular file"]);
+    sandbox.kubesmith("inspect .").says(2, &["not a regular file"]);
 }
 
 #[test]
@@ -77,10 +64,7 @@ fn a_package_cut_anywhere_is_refused() {
         let whole = std::fs::read(sandbox.path(name)).unwrap();
         // The last byte of a deb may be padding.
         let ends = [8, 68, 72, 96, 112, whole.len() - 2];
-        for end in ends
-            .into_iter()
-            .chain((100..whole.len() - 2).step_by(whole.len() / 12))
-        {
+        for end in ends.into_iter().chain((100..whole.len() - 2).step_by(whole.len() / 12)) {
             inspect(&whole[..end]).says(2, &["truncated"]);
         }
     }
@@ -89,12 +73,9 @@ fn a_package_cut_anywhere_is_refused() {
 #[test]
 fn a_flipped_bit_is_noticed_wherever_there_is_a_checksum() {
     let sandbox = sample();
-    for (name, compressor) in [
-        ("a.deb", "gzip"),
-        ("a.deb", "xz"),
-        ("a.deb", "zstd"),
-        ("a.rpm", "none"),
-    ] {
+    for (name, compressor) in
+        [("a.deb", "gzip"), ("a.deb", "xz"), ("a.deb", "zstd"), ("a.rpm", "none")]
+    {
         pack(&sandbox, name, compressor);
         let whole = std::fs::read(sandbox.path(name)).unwrap();
         for from_end in [3, 200] {
@@ -114,15 +95,9 @@ fn a_header_past_the_limit_is_refused() {
     inspect(&package).says(2, &["its header is larger than the limit of 16.00 MiB"]);
 
     let control = bomb(&tar_header(b"./control", EntryType::Regular, 1 << 30), 20);
-    let package = ar(&[
-        ("debian-binary", b"2.0\n"),
-        ("control.tar.zst", &control),
-        ("data.tar", b""),
-    ]);
-    inspect(&package).says(
-        2,
-        &["its control archive is larger than the limit of 16.00 MiB"],
-    );
+    let package =
+        ar(&[("debian-binary", b"2.0\n"), ("control.tar.zst", &control), ("data.tar", b"")]);
+    inspect(&package).says(2, &["its control archive is larger than the limit of 16.00 MiB"]);
 }
 
 #[test]
@@ -150,14 +125,9 @@ fn too_many_entries_are_refused() {
 #[test]
 fn one_folder_name_cannot_be_multiplied_past_the_limit() {
     let folder = format!("{}/", "/folder".repeat(140));
-    let tags = [
-        strings(BASENAMES, &vec!["a"; 40_000]),
-        strings(DIRNAMES, &[&folder]),
-    ];
-    inspect(&rpm(&tags, b"070701")).says(
-        2,
-        &["its list of files is larger than the limit of 32.00 MiB"],
-    );
+    let tags = [strings(BASENAMES, &vec!["a"; 40_000]), strings(DIRNAMES, &[&folder])];
+    inspect(&rpm(&tags, b"070701"))
+        .says(2, &["its list of files is larger than the limit of 32.00 MiB"]);
 }
 
 #[test]
@@ -167,11 +137,7 @@ fn a_bomb_is_refused() {
     inspect(&deb(CONTROL, "data.tar.zst", &declared)).says(2, &too_much);
     let after_the_end = bomb(&tar_file(b"./a", ""), 300);
     inspect(&deb(CONTROL, "data.tar.zst", &after_the_end)).says(2, &too_much);
-    inspect(&rpm(
-        &one_file(u32::MAX),
-        &bomb(&cpio_header("./a", u32::MAX), 1),
-    ))
-    .says(2, &too_much);
+    inspect(&rpm(&one_file(u32::MAX), &bomb(&cpio_header("./a", u32::MAX), 1))).says(2, &too_much);
 }
 
 #[test]
@@ -233,48 +199,27 @@ fn control_characters_never_reach_the_terminal() {
     let control = format!(
         "Package: a{evil}\nVersion: 1{evil}\nArchitecture: all\nX{evil}: b{evil}\nDepends: c{evil}\nDescription: d{evil}\n"
     );
-    let data = [
-        tar_file(format!("./a{evil}\nforged").as_bytes(), evil),
-        tar_file(b"./latin-\xe9 ", ""),
-    ];
+    let data =
+        [tar_file(format!("./a{evil}\nforged").as_bytes(), evil), tar_file(b"./latin-\xe9 ", "")];
     let sandbox = Sandbox::new();
     sandbox.write("plain.deb", deb(CONTROL, "data.tar", b""));
     sandbox.write("evil.deb", deb(&control, "data.tar", &data.concat()));
     sandbox.write(
         "broken.deb",
-        deb(
-            CONTROL,
-            "data.tar",
-            &tar_file(format!("../{evil}").as_bytes(), ""),
-        ),
+        deb(CONTROL, "data.tar", &tar_file(format!("../{evil}").as_bytes(), "")),
     );
     sandbox.write(
         "evil.rpm",
-        rpm(
-            &[1004, 1024, 1049].map(|tag| strings(tag, &[evil])),
-            &cpio_header("TRAILER!!!", 0),
-        ),
+        rpm(&[1004, 1024, 1049].map(|tag| strings(tag, &[evil])), &cpio_header("TRAILER!!!", 0)),
     );
-    let commands = [
-        "inspect evil.deb",
-        "inspect evil.rpm",
-        "inspect broken.deb",
-        "diff plain.deb evil.deb",
-    ];
-    for command in commands
-        .into_iter()
-        .flat_map(|it| [it.to_owned(), format!("{it} --json")])
-    {
+    let commands =
+        ["inspect evil.deb", "inspect evil.rpm", "inspect broken.deb", "diff plain.deb evil.deb"];
+    for command in commands.into_iter().flat_map(|it| [it.to_owned(), format!("{it} --json")]) {
         let ran = sandbox.kubesmith(&command);
         let output = ran.stdout + &ran.stderr;
         let is_raw = |c: char| c == '\u{202e}' || (c.is_control() && c != '\n');
-        assert!(
-            output.contains("[2J") && !output.contains(is_raw),
-            "{command}: {output:?}"
-        );
+        assert!(output.contains("[2J") && !output.contains(is_raw), "{command}: {output:?}");
         assert!(!output.contains("\nforged"), "{command}: {output:?}");
     }
-    sandbox
-        .kubesmith("inspect evil.deb")
-        .says(0, &["/latin-\\xe9\\u{20}\n"]);
+    sandbox.kubesmith("inspect evil.deb").says(0, &["/latin-\\xe9\\u{20}\n"]);
 }

@@ -5,38 +5,22 @@ use crate::common::elf::Elf;
 use crate::samples::{pack, sample};
 
 fn inspect(sandbox: &Sandbox, name: &str) -> Value {
-    sandbox
-        .kubesmith(&format!("inspect --json {name}"))
-        .exits(0)
-        .json()
+    sandbox.kubesmith(&format!("inspect --json {name}")).exits(0).json()
 }
 
 fn file<'a>(listing: &'a Value, path: &str) -> &'a Value {
     let mut files = listing["files"].as_array().unwrap().iter();
-    files
-        .find(|file| file["path"] == path)
-        .unwrap_or_else(|| panic!("no {path} in {listing:#}"))
+    files.find(|file| file["path"] == path).unwrap_or_else(|| panic!("no {path} in {listing:#}"))
 }
 
 /// Every regular file is listed, with the digest that sha256sum gives it.
 fn assert_files_match_tree(sandbox: &Sandbox, listing: &Value) {
-    let files = listing["files"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|file| file["type"] == "file");
+    let files = listing["files"].as_array().unwrap().iter().filter(|file| file["type"] == "file");
     let line = |file: &Value| {
-        format!(
-            "{}  .{}\n",
-            file["sha256"].as_str().unwrap(),
-            file["path"].as_str().unwrap()
-        )
+        format!("{}  .{}\n", file["sha256"].as_str().unwrap(), file["path"].as_str().unwrap())
     };
     let expected = "cd tree; find . -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum";
-    assert_eq!(
-        files.map(line).collect::<String>(),
-        sandbox.sh(expected).ok()
-    );
+    assert_eq!(files.map(line).collect::<String>(), sandbox.sh(expected).ok());
 }
 
 #[test]
@@ -46,10 +30,7 @@ fn both_formats_are_read_under_every_compressor() {
         for compressor in ["gzip", "xz", "zstd", "none"] {
             pack(&sandbox, name, compressor);
             let listing = inspect(&sandbox, name);
-            assert_eq!(
-                listing["compression"].as_str().unwrap_or("none"),
-                compressor
-            );
+            assert_eq!(listing["compression"].as_str().unwrap_or("none"), compressor);
             assert_files_match_tree(&sandbox, &listing);
         }
     }
@@ -88,18 +69,10 @@ fn both_formats_give_the_same_description() {
 #[test]
 fn what_only_a_deb_has_is_shown() {
     let sandbox = sample();
-    sandbox.write(
-        "DEBIAN/conffiles",
-        "/etc/demo.conf\nremove-on-upgrade /etc/old.conf\n",
-    );
+    sandbox.write("DEBIAN/conffiles", "/etc/demo.conf\nremove-on-upgrade /etc/old.conf\n");
     pack(&sandbox, "demo.deb", "gzip");
     let listing = inspect(&sandbox, "demo.deb");
-    let depends = json!([
-        "dpkg >= 1.15",
-        "mount",
-        "iptables >= 1.4.21",
-        "runc | crun (>> 1)"
-    ]);
+    let depends = json!(["dpkg >= 1.15", "mount", "iptables >= 1.4.21", "runc | crun (>> 1)"]);
     assert_eq!(listing["relations"]["depends"], depends);
     let others = json!({
         "section": "admin", "pre-depends": "dpkg (>= 1.15)",
@@ -114,34 +87,20 @@ fn what_only_a_deb_has_is_shown() {
 #[test]
 fn what_only_an_rpm_has_is_shown() {
     let sandbox = sample();
-    let spec = sandbox
-        .read("demo.spec")
-        .replace("%config(noreplace)", "%attr(0666,bin,adm) %config");
+    let spec =
+        sandbox.read("demo.spec").replace("%config(noreplace)", "%attr(0666,bin,adm) %config");
     sandbox.write("demo.spec", spec + "%postun -p /sbin/ldconfig\n");
     pack(&sandbox, "demo.rpm", "gzip");
     let listing = inspect(&sandbox, "demo.rpm");
-    let depends = json!([
-        "(runc or crun)",
-        "/bin/sh",
-        "/sbin/ldconfig",
-        "iptables >= 1.4.21",
-        "mount"
-    ]);
+    let depends =
+        json!(["(runc or crun)", "/bin/sh", "/sbin/ldconfig", "iptables >= 1.4.21", "mount"]);
     assert_eq!(listing["relations"]["depends"], depends);
-    assert_eq!(
-        listing["scripts"],
-        json!({"post": "echo installed", "triggers": "echo triggered"})
-    );
+    assert_eq!(listing["scripts"], json!({"post": "echo installed", "triggers": "echo triggered"}));
     assert_eq!(file(&listing, "/run/demo.pid")["type"], "ghost");
     let others = &listing["other-fields"];
     assert_eq!(others["suggests"], "jq");
     assert_eq!(others["postun-interpreter"], "/sbin/ldconfig");
-    assert!(
-        others["capabilities"]
-            .as_str()
-            .unwrap()
-            .contains("/usr/bin/demo cap_net_raw=p")
-    );
+    assert!(others["capabilities"].as_str().unwrap().contains("/usr/bin/demo cap_net_raw=p"));
     let config = file(&listing, "/etc/demo.conf");
     assert_eq!(
         [&config["mode"], &config["owner"], &config["role"]],
@@ -153,10 +112,7 @@ fn what_only_an_rpm_has_is_shown() {
 fn an_rpm_with_no_files_is_read() {
     let sandbox = sample();
     let spec = sandbox.read("demo.spec");
-    sandbox.write(
-        "demo.spec",
-        spec.split("%install").next().unwrap().to_owned() + "%files\n",
-    );
+    sandbox.write("demo.spec", spec.split("%install").next().unwrap().to_owned() + "%files\n");
     pack(&sandbox, "demo.rpm", "zstd");
     assert_eq!(inspect(&sandbox, "demo.rpm")["files"], json!([]));
 }
@@ -176,13 +132,7 @@ fn text_shows_fields_files_and_scripts() {
             "postinst\n  #!/bin/sh\n  echo installed\n",
         ],
     );
-    assert_eq!(
-        sandbox
-            .with_closed_stdout("inspect demo.deb")
-            .exits(0)
-            .stderr,
-        ""
-    );
+    assert_eq!(sandbox.with_closed_stdout("inspect demo.deb").exits(0).stderr, "");
 }
 
 #[test]
@@ -197,12 +147,8 @@ fn the_format_comes_from_the_content_and_not_the_name() {
 fn what_cannot_be_read_is_named() {
     let sandbox = sample();
     pack(&sandbox, "old.rpm", "bzip2");
-    sandbox
-        .kubesmith("inspect old.rpm")
-        .says(2, &["old.rpm", "\"bzip2\"", "gzip, xz, zstd"]);
-    sandbox
-        .sh("rpmbuild -bs -D \"_topdir $PWD/top\" demo.spec")
-        .ok();
+    sandbox.kubesmith("inspect old.rpm").says(2, &["old.rpm", "\"bzip2\"", "gzip, xz, zstd"]);
+    sandbox.sh("rpmbuild -bs -D \"_topdir $PWD/top\" demo.spec").ok();
     let source = "inspect top/SRPMS/demo-1.2.3-4.src.rpm";
     sandbox.kubesmith(source).says(2, &["source rpm"]);
 }
@@ -212,9 +158,7 @@ fn no_temporary_folder_is_the_machines_fault() {
     let sandbox = sample();
     sandbox.write("tree/usr/bin/big", Elf::plain("big").size(2 << 20).bytes());
     pack(&sandbox, "demo.deb", "gzip");
-    sandbox
-        .sh("TMPDIR=$PWD/missing kubesmith inspect demo.deb")
-        .says(3, &["TMPDIR"]);
+    sandbox.sh("TMPDIR=$PWD/missing kubesmith inspect demo.deb").says(3, &["TMPDIR"]);
 }
 
 /// rpm switches to its short cpio records, which rpm 6 always uses, for a file of 4 GiB.
@@ -222,12 +166,8 @@ fn no_temporary_folder_is_the_machines_fault() {
 #[test]
 fn an_rpm_with_short_cpio_records_is_read() {
     let sandbox = sample();
-    sandbox
-        .sh("mkdir tree/run; truncate -s 4097M tree/run/demo.pid")
-        .ok();
+    sandbox.sh("mkdir tree/run; truncate -s 4097M tree/run/demo.pid").ok();
     pack(&sandbox, "demo.rpm", "none");
-    sandbox
-        .sh("rm tree/run/demo.pid; grep -q 07070X demo.rpm")
-        .ok();
+    sandbox.sh("rm tree/run/demo.pid; grep -q 07070X demo.rpm").ok();
     assert_files_match_tree(&sandbox, &inspect(&sandbox, "demo.rpm"));
 }

@@ -46,7 +46,5 @@ pub fn pack(sandbox: &Sandbox, name: &str, compressor: &str) {
                  -D '_build_id_links none' demo.spec"
         )
     };
-    sandbox
-        .sh(&format!("export SOURCE_DATE_EPOCH=1700000000\n{script}"))
-        .ok();
+    sandbox.sh(&format!("export SOURCE_DATE_EPOCH=1700000000\n{script}")).ok();
 }

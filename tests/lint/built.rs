@@ -18,10 +18,7 @@ fn with_own_unit(more_config: &str, line: &str) -> Sandbox {
     let sandbox = configured(&format!("{OWN_UNIT}{more_config}"));
     let unit =
         include_str!("sound/kubelet.service").replace("/etc/default/kubelet", "{{ env_file }}");
-    sandbox.write(
-        "unit",
-        unit.replace("Restart=always", &format!("Restart=always\n{line}")),
-    );
+    sandbox.write("unit", unit.replace("Restart=always", &format!("Restart=always\n{line}")));
     sandbox
 }
 
@@ -32,14 +29,10 @@ fn our_packages_are_clean_on_every_distro() {
     );
     sandbox.kubesmith("build --binaries bin --distro all").ok();
     sandbox.sh("rm kubesmith.toml dist/manifest.json").ok();
-    sandbox
-        .kubesmith("lint dist --strict")
-        .says(0, &["45 packages: no faults found"]);
+    sandbox.kubesmith("lint dist --strict").says(0, &["45 packages: no faults found"]);
     for alone in ["kubelet", "kubeadm"] {
         sandbox
-            .sh(&format!(
-                "kubesmith lint --strict dist/*/{alone}*.{{deb,rpm}}"
-            ))
+            .sh(&format!("kubesmith lint --strict dist/*/{alone}*.{{deb,rpm}}"))
             .says(0, &["15 packages"]);
     }
 }
@@ -49,30 +42,17 @@ fn a_setting_silences_its_rule_in_build_and_through_the_manifest() {
     for (setting, without_manifest) in [
         ("service.preset = 'disable'", "no-preset"),
         ("service.preset = 'none'", "no-preset preset-not-applied"),
-        (
-            "service.restart-on-upgrade = true",
-            "script-starts-kubelet?",
-        ),
+        ("service.restart-on-upgrade = true", "script-starts-kubelet?"),
         ("service.start-requires = []", "unconditional-start?"),
-        (
-            "service.env-file = '/etc/sysconfig/kubelet'",
-            "env-file-wrong-family",
-        ),
-        (
-            "files = [{ path = '{{ env_file }}', config = false }]",
-            "env-file-not-config",
-        ),
+        ("service.env-file = '/etc/sysconfig/kubelet'", "env-file-wrong-family"),
+        ("files = [{ path = '{{ env_file }}', config = false }]", "env-file-not-config"),
     ] {
         let sandbox = configured(&format!("[package.kubelet]\n{setting}\n"));
         let built = sandbox.kubesmith(BUILD).exits(0);
         assert!(!built.stderr.contains("warning["), "{}", built.stderr);
         sandbox.sh("rm kubesmith.toml; kubesmith lint --strict dist; kubesmith lint --strict dist/*/kubelet*.{deb,rpm}").ok();
         sandbox.sh("rm dist/manifest.json").ok();
-        assert_eq!(
-            tripped(sandbox.kubesmith("lint dist --json")),
-            without_manifest,
-            "{setting}"
-        );
+        assert_eq!(tripped(sandbox.kubesmith("lint dist --json")), without_manifest, "{setting}");
     }
 }
 
@@ -86,21 +66,11 @@ fn an_error_stops_the_build_until_it_is_allowed() {
         "{refused:?}"
     );
     assert!(sandbox.files("dist").is_empty());
-    sandbox.write(
-        "kubesmith.toml",
-        format!("{OWN_UNIT}[lint]\nallow = ['unknown-directives']\n"),
-    );
-    sandbox
-        .kubesmith(&build)
-        .says(2, &["did you mean `unknown-directive`?"]);
-    sandbox.write(
-        "kubesmith.toml",
-        format!("{OWN_UNIT}[lint]\nallow = ['unknown-directive']\n"),
-    );
+    sandbox.write("kubesmith.toml", format!("{OWN_UNIT}[lint]\nallow = ['unknown-directives']\n"));
+    sandbox.kubesmith(&build).says(2, &["did you mean `unknown-directive`?"]);
+    sandbox.write("kubesmith.toml", format!("{OWN_UNIT}[lint]\nallow = ['unknown-directive']\n"));
     sandbox.kubesmith(&build).ok();
-    sandbox
-        .sh("rm kubesmith.toml; kubesmith lint dist --strict")
-        .ok();
+    sandbox.sh("rm kubesmith.toml; kubesmith lint dist --strict").ok();
 }
 
 #[test]
@@ -113,10 +83,8 @@ fn a_command_line_that_the_stock_drop_in_would_discard_is_an_error() {
             && refused.stderr.contains("--max-pods=9"),
         "{refused:?}"
     );
-    let sandbox = with_own_unit(
-        "[package.kubeadm.templates]\n'10-kubeadm.conf' = 'drop-in'\n",
-        own_start,
-    );
+    let sandbox =
+        with_own_unit("[package.kubeadm.templates]\n'10-kubeadm.conf' = 'drop-in'\n", own_start);
     sandbox.write("drop-in", "[Service]\n");
     sandbox.kubesmith(BUILD).ok();
 }
@@ -127,9 +95,7 @@ mod slow {
     /// Runs doctor inside the host, as an admin would, and holds it to the process that systemd starts.
     fn follows_a_live_node(image: &str, distro: &str, env_file: &str) {
         let sandbox = configured("[kubelet]\nextra-args = { root-dir = \"/a b/100%/$c\\\\\" }\n");
-        sandbox
-            .kubesmith(&format!("build --binaries bin --distro {distro}"))
-            .ok();
+        sandbox.kubesmith(&format!("build --binaries bin --distro {distro}")).ok();
         let host = Host::boot(image);
         host.copy_in(common::KUBESMITH, "/usr/local/bin/kubesmith");
         host.copy_in(sandbox.path(&format!("dist/{distro}")), "/packages");
@@ -142,10 +108,7 @@ mod slow {
 
         host.write("/usr/bin/kubelet", "#!/bin/sh\nsleep 1000\n");
         host.write("/var/lib/kubelet/config.yaml", "");
-        host.write(
-            "/var/lib/kubelet/kubeadm-flags.env",
-            "KUBELET_KUBEADM_ARGS=\"--max-pods=9\"\n",
-        );
+        host.write("/var/lib/kubelet/kubeadm-flags.env", "KUBELET_KUBEADM_ARGS=\"--max-pods=9\"\n");
         host.write(env_file, "KUBELET_EXTRA_ARGS=--node-ip=10.0.0.1\n");
         host.reboot();
         host.eventually("systemctl is-active kubelet");

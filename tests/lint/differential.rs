@@ -71,11 +71,7 @@ fn write(sandbox: &Sandbox, root: &str, files: &Files, name: &str) {
                 let renamed =
                     str::from_utf8(bytes).map(|text| text.replace("/kubelet", &format!("/{name}")));
                 fs::write(&path, renamed.as_ref().map_or(&bytes[..], String::as_bytes)).unwrap();
-                let mode = if path.ends_with("record") {
-                    0o755
-                } else {
-                    0o644
-                };
+                let mode = if path.ends_with("record") { 0o755 } else { 0o644 };
                 fs::set_permissions(&path, fs::Permissions::from_mode(mode)).unwrap();
             }
         }
@@ -85,9 +81,7 @@ fn write(sandbox: &Sandbox, root: &str, files: &Files, name: &str) {
 /// For each case, the arguments after the program, or `None` where nothing ran.
 fn observed(host: &Host, cases: &[Files]) -> Vec<Option<Vec<String>>> {
     let sandbox = Sandbox::new();
-    let names: Vec<String> = (0..cases.len())
-        .map(|index| format!("case{index:05}"))
-        .collect();
+    let names: Vec<String> = (0..cases.len()).map(|index| format!("case{index:05}")).collect();
     write(&sandbox, "host", &shared_files(), "");
     for (files, name) in cases.iter().zip(&names) {
         write(&sandbox, "host", files, name);
@@ -101,15 +95,9 @@ fn observed(host: &Host, cases: &[Files]) -> Vec<Option<Vec<String>>> {
         names.join(" ")
     ));
     let arguments_of = |name: &String| {
-        let record = recorded
-            .split('\u{1}')
-            .find_map(|record| record.strip_prefix(&format!("{name}\0")))?;
-        Some(
-            record
-                .split_terminator('\0')
-                .map(|word| word.replace(name, "kubelet"))
-                .collect(),
-        )
+        let record =
+            recorded.split('\u{1}').find_map(|record| record.strip_prefix(&format!("{name}\0")))?;
+        Some(record.split_terminator('\0').map(|word| word.replace(name, "kubelet")).collect())
     };
     names.iter().map(arguments_of).collect()
 }
@@ -136,20 +124,12 @@ fn agrees_with(image: &str, seeds: std::ops::Range<u64>) {
     let host = Host::boot(image);
     let (facts, observed) = (facts_of(&host), observed(&host, &cases));
     let ran = observed.iter().flatten().count();
-    assert!(
-        ran > cases.len() / 2 && ran < cases.len(),
-        "{ran} of {} cases ran",
-        cases.len()
-    );
+    assert!(ran > cases.len() / 2 && ran < cases.len(), "{ran} of {} cases ran", cases.len());
     let disagreement = |(case, real): (&Files, &Option<Vec<String>>)| {
         let ours = predicted(&facts, case);
         (ours != *real).then(|| format!("systemd: {real:?}\ndoctor:  {ours:?}\n{}", listing(case)))
     };
-    let mut wrong: Vec<String> = cases
-        .iter()
-        .zip(&observed)
-        .filter_map(disagreement)
-        .collect();
+    let mut wrong: Vec<String> = cases.iter().zip(&observed).filter_map(disagreement).collect();
     wrong.sort_by_key(String::len);
     assert!(
         wrong.is_empty(),

@@ -9,10 +9,7 @@ fn traces_each_flag_to_its_line() {
     let sandbox = prepared(
         r#"node root; put $ENV '# flags' 'KUBELET_EXTRA_ARGS="--v=2 \' '  --node-ip=10.0.0.1"'"#,
     );
-    let report = sandbox
-        .kubesmith("doctor --root root --json")
-        .exits(0)
-        .json();
+    let report = sandbox.kubesmith("doctor --root root --json").exits(0).json();
     let unit = "/usr/lib/systemd/system/kubelet.service";
     let expected = json!([
         { "value": "/usr/bin/kubelet", "variable": null, "file": unit, "line": 7 },
@@ -22,65 +19,30 @@ fn traces_each_flag_to_its_line() {
         { "value": "--node-ip=10.0.0.1", "variable": "KUBELET_EXTRA_ARGS", "file": "/etc/default/kubelet", "line": 3 },
     ]);
     assert_eq!(report["arguments"], expected);
-    assert_eq!(
-        (&report["schema"], &report["verdict"]),
-        (&json!(1), &json!("starts"))
-    );
-    let phrases = [
-        "kubelet will start at boot",
-        "/etc/default/kubelet:3",
-        "no faults found",
-    ];
+    assert_eq!((&report["schema"], &report["verdict"]), (&json!(1), &json!("starts")));
+    let phrases = ["kubelet will start at boot", "/etc/default/kubelet:3", "no faults found"];
     sandbox.kubesmith("doctor --root root").says(0, &phrases);
 }
 
 #[test]
 fn gives_a_verdict_and_its_reason() {
     for (change, verdict, code, reason) in [
-        (
-            "rm var/lib/kubelet/config.yaml",
-            "not-configured",
-            0,
-            "waits for ConditionPathExists=",
-        ),
-        (
-            "sed -i /Condition/d $UNIT; rm -r var",
-            "not-configured",
-            0,
-            "will exit until",
-        ),
-        (
-            "drop_in [Unit] ConditionVirtualization=no",
-            "starts",
-            0,
-            "only at boot",
-        ),
+        ("rm var/lib/kubelet/config.yaml", "not-configured", 0, "waits for ConditionPathExists="),
+        ("sed -i /Condition/d $UNIT; rm -r var", "not-configured", 0, "will exit until"),
+        ("drop_in [Unit] ConditionVirtualization=no", "starts", 0, "only at boot"),
         (
             "rm $LINK; put etc/systemd/system-preset/10-a.preset 'disable *'",
             "disabled",
             1,
             "preset",
         ),
-        (
-            "ln -s /dev/null $ADMIN/kubelet.service",
-            "masked",
-            1,
-            "masked by /etc/",
-        ),
-        (
-            "rm usr/bin/kubelet",
-            "fails",
-            1,
-            "/usr/bin/kubelet does not exist",
-        ),
+        ("ln -s /dev/null $ADMIN/kubelet.service", "masked", 1, "masked by /etc/"),
+        ("rm usr/bin/kubelet", "fails", 1, "/usr/bin/kubelet does not exist"),
         ("rm -r ./*", "not-installed", 1, "no kubelet.service"),
     ] {
         let report = diagnosed(change).exits(code).json();
         assert_eq!(report["verdict"], verdict, "{change}");
-        assert!(
-            report["reason"].as_str().unwrap().contains(reason),
-            "{report:#}"
-        );
+        assert!(report["reason"].as_str().unwrap().contains(reason), "{report:#}");
     }
 }
 
@@ -90,12 +52,8 @@ fn allowing_a_rule_changes_the_exit_code_and_not_the_verdict() {
     sandbox
         .kubesmith("doctor --root root --allow disabled")
         .says(0, &["will not start", "1 warning"]);
-    sandbox
-        .kubesmith("doctor --root root --allow disabled --strict")
-        .says(1, &["hidden-file"]);
-    sandbox
-        .kubesmith("doctor --root root --allow disabled,hidden-file --strict")
-        .ok();
+    sandbox.kubesmith("doctor --root root --allow disabled --strict").says(1, &["hidden-file"]);
+    sandbox.kubesmith("doctor --root root --allow disabled,hidden-file --strict").ok();
 }
 
 #[test]
@@ -157,25 +115,15 @@ fn refuses_what_is_past_its_limits() {
 #[test]
 fn a_root_must_be_a_folder() {
     let sandbox = prepared("touch disk.img");
-    sandbox
-        .kubesmith("doctor --root disk.img")
-        .says(2, &["not a folder", "mount"]);
-    sandbox
-        .kubesmith("doctor --root absent")
-        .says(2, &["absent"]);
+    sandbox.kubesmith("doctor --root disk.img").says(2, &["not a folder", "mount"]);
+    sandbox.kubesmith("doctor --root absent").says(2, &["absent"]);
 }
 
 #[test]
 fn control_characters_stay_text() {
     let change = r"node root; printf 'KUBELET_EXTRA_ARGS=\033[2J\n\033]0;x=--a\n' >$ENV; put $UNIT.d/$'\e\nerror.conf' x";
-    let shown = prepared(change)
-        .kubesmith("doctor --root root")
-        .exits(1)
-        .stdout;
-    assert!(
-        shown.contains(r"\u{1b}[2J") && shown.contains(r"\u{1b}\nerror.conf"),
-        "{shown}"
-    );
+    let shown = prepared(change).kubesmith("doctor --root root").exits(1).stdout;
+    assert!(shown.contains(r"\u{1b}[2J") && shown.contains(r"\u{1b}\nerror.conf"), "{shown}");
     assert!(!shown.contains('\u{1b}'));
 }
 
@@ -194,8 +142,5 @@ fn asks_the_rpm_database_and_changes_nothing() {
         &sandbox,
         "cd root; install -D {usr,opt}/bin/kubelet; sed -i s,/usr/bin,/opt/bin, $UNIT",
     );
-    assert_eq!(
-        tripped(sandbox.kubesmith("doctor --root root --json")),
-        "unowned-program?"
-    );
+    assert_eq!(tripped(sandbox.kubesmith("doctor --root root --json")), "unowned-program?");
 }

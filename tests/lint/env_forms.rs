@@ -16,25 +16,14 @@ const BOTH: &[&str] = &["--v=2", "--max-pods=9"];
 const FIRST: &[&str] = &["--v=2"];
 
 pub fn forms() -> Vec<Form> {
-    let form = |bytes: &[u8], words, rules, cause| Form {
-        bytes: bytes.to_vec(),
-        words,
-        rules,
-        cause,
-    };
+    let form =
+        |bytes: &[u8], words, rules, cause| Form { bytes: bytes.to_vec(), words, rules, cause };
     let text = |text: &str, words, rules, cause| {
-        form(
-            text.replace("NAME", "KUBELET_EXTRA_ARGS").as_bytes(),
-            words,
-            rules,
-            cause,
-        )
+        form(text.replace("NAME", "KUBELET_EXTRA_ARGS").as_bytes(), words, rules, cause)
     };
     let harmless = |content: &str| text(content, BOTH, "", "");
-    let utf16: Vec<u8> = "\u{feff}KUBELET_EXTRA_ARGS=--v=2\r\n"
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
+    let utf16: Vec<u8> =
+        "\u{feff}KUBELET_EXTRA_ARGS=--v=2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     vec![
         harmless("NAME=--v=2 --max-pods=9"),
         harmless("NAME=\"--v=2 --max-pods=9\"\r\n"),
@@ -43,43 +32,18 @@ pub fn forms() -> Vec<Form> {
         harmless("NAME=--v=2 \\\n  --max-pods=9\n"),
         harmless("NAME=\"--v=2\r\n  --max-pods=9\"\r\n"),
         harmless("NAME=\"--v=2 --max-pods=9\"\nexport NAME\n"),
-        text(
-            "\u{feff}# flags\nNAME=--v=2\n",
-            FIRST,
-            "env-syntax?",
-            "byte-order mark",
-        ),
+        text("\u{feff}# flags\nNAME=--v=2\n", FIRST, "env-syntax?", "byte-order mark"),
         text("\u{feff}NAME=--v=2\n", &[], "env-syntax", "byte-order mark"),
         form(&utf16, &[], "env-syntax", "UTF-16"),
         form(b"# caf\xe9\nKUBELET_EXTRA_ARGS=--v=2\n", FIRST, "", ""),
-        form(
-            b"SITE=caf\xe9\nKUBELET_EXTRA_ARGS=--v=2\n",
-            &[],
-            "env-syntax",
-            "Windows-1252",
-        ),
+        form(b"SITE=caf\xe9\nKUBELET_EXTRA_ARGS=--v=2\n", &[], "env-syntax", "Windows-1252"),
         text("export NAME=--v=2\n", &[], "env-export", "`export`"),
         text("NAME: --v=2\n", &[], "env-syntax", "NAME=value"),
         text("NAME+=--v=2\n", &[], "env-syntax", "NAME=value"),
-        text(
-            "kubelet_extra_args=--v=2\n",
-            &[],
-            "unused-variable",
-            "$kubelet_extra_args",
-        ),
+        text("kubelet_extra_args=--v=2\n", &[], "unused-variable", "$kubelet_extra_args"),
         text("Environment=\"NAME=--v=2\"\n", &[], "env-syntax", "unit"),
-        text(
-            "NAME=--v=2\n  --max-pods=9\n",
-            FIRST,
-            "env-syntax",
-            "no variable",
-        ),
-        text(
-            "NAME=--v=2 \\\r\n  --max-pods=9\r\n",
-            FIRST,
-            "env-syntax",
-            "CRLF",
-        ),
+        text("NAME=--v=2\n  --max-pods=9\n", FIRST, "env-syntax", "no variable"),
+        text("NAME=--v=2 \\\r\n  --max-pods=9\r\n", FIRST, "env-syntax", "CRLF"),
         text(
             "NAME=--v=2 \\ \n  --max-pods=9\n",
             FIRST,
@@ -92,42 +56,17 @@ pub fn forms() -> Vec<Form> {
             "bad-argument",
             "CRLF",
         ),
-        text(
-            "NAME=--max-pods=9\nNAME=--v=2\n",
-            FIRST,
-            "extra-args-overridden",
-            "only the last",
-        ),
+        text("NAME=--max-pods=9\nNAME=--v=2\n", FIRST, "extra-args-overridden", "only the last"),
         text(
             "NAME=--max-pods=9\nNAME=\"$NAME --v=2\"\n",
             &["$KUBELET_EXTRA_ARGS", "--v=2"],
             "bad-argument extra-args-overridden shell-syntax?",
             "no shell",
         ),
-        text(
-            "NAME=--v=2 # loud\n",
-            &["--v=2", "#", "loud"],
-            "bad-argument",
-            "comment",
-        ),
-        text(
-            "NAME=\"--v=2\" # loud\n",
-            &["--v=2#", "loud"],
-            "bad-argument env-syntax",
-            "comment",
-        ),
-        text(
-            "NAME=“--v=2”\n",
-            &["“--v=2”"],
-            "bad-argument",
-            "straight quotes",
-        ),
-        text(
-            "NAME=-max-pods=9\n",
-            &["-max-pods=9"],
-            "bad-argument",
-            "hyphens",
-        ),
+        text("NAME=--v=2 # loud\n", &["--v=2", "#", "loud"], "bad-argument", "comment"),
+        text("NAME=\"--v=2\" # loud\n", &["--v=2#", "loud"], "bad-argument env-syntax", "comment"),
+        text("NAME=“--v=2”\n", &["“--v=2”"], "bad-argument", "straight quotes"),
+        text("NAME=-max-pods=9\n", &["-max-pods=9"], "bad-argument", "hyphens"),
         text("NAME=—v=2\n", &["—v=2"], "bad-argument", "hyphens"),
         text(
             "NAME=--v=2\u{a0}--max-pods=9\n",
@@ -135,12 +74,7 @@ pub fn forms() -> Vec<Form> {
             "bad-argument",
             "no-break space",
         ),
-        text(
-            "NAME=\"--v=2\nA=b\n",
-            &["--v=2", "A=b"],
-            "bad-argument env-syntax",
-            "not closed",
-        ),
+        text("NAME=\"--v=2\nA=b\n", &["--v=2", "A=b"], "bad-argument env-syntax", "not closed"),
         text(
             "NAME=--node-ip=$(hostname -i)\n",
             &["--node-ip=$(hostname", "-i)"],
@@ -153,28 +87,16 @@ pub fn forms() -> Vec<Form> {
 #[test]
 fn each_form_gives_systemds_flags_or_names_the_cause() {
     let sandbox = prepared("node root");
-    for Form {
-        bytes,
-        words,
-        rules,
-        cause,
-    } in forms()
-    {
+    for Form { bytes, words, rules, cause } in forms() {
         let shown = String::from_utf8_lossy(&bytes).into_owned();
         sandbox.write("root/etc/default/kubelet", bytes);
         let ran = sandbox.kubesmith("doctor --root root --json");
         let report = ran.json();
         assert_eq!(argv(&report)[3..], *words, "{shown:?}");
         assert_eq!(tripped(ran), rules, "{shown:?}");
-        let mut messages = report["findings"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|it| it["message"].as_str().unwrap());
-        assert!(
-            cause.is_empty() || messages.any(|it| it.contains(cause)),
-            "{shown:?}: {report:#}"
-        );
+        let mut messages =
+            report["findings"].as_array().unwrap().iter().map(|it| it["message"].as_str().unwrap());
+        assert!(cause.is_empty() || messages.any(|it| it.contains(cause)), "{shown:?}: {report:#}");
     }
 }
 
@@ -183,10 +105,7 @@ fn a_comment_runs_on_before_systemd_254() {
     let sandbox = prepared(r"node root; put $ENV '# --v=4 \' KUBELET_EXTRA_ARGS=--v=2");
     let flags = || argv(&sandbox.kubesmith("doctor --root root --json").json()).split_off(3);
     assert_eq!(flags(), FIRST);
-    sandbox.write(
-        "root/usr/lib/x86_64-linux-gnu/systemd/libsystemd-shared-252.so",
-        "",
-    );
+    sandbox.write("root/usr/lib/x86_64-linux-gnu/systemd/libsystemd-shared-252.so", "");
     assert_eq!(flags(), [""; 0]);
     sandbox
         .kubesmith("doctor --root root")

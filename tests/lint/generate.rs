@@ -14,9 +14,7 @@ pub enum File {
 
 pub const RECORDER: &str = "/usr/local/bin/record";
 
-const PLAIN: &[&str] = &[
-    "a", "--v=2", "x=y", "b,c", "é", "/p", "-", "#", ";x", "{}", "0",
-];
+const PLAIN: &[&str] = &["a", "--v=2", "x=y", "b,c", "é", "/p", "-", "#", ";x", "{}", "0"];
 const IN_UNITS: &[&str] = &[
     "\"two words\"",
     "'single quoted'",
@@ -55,9 +53,8 @@ const IN_UNITS: &[&str] = &[
     "${",
     "${}",
 ];
-const BROKEN_IN_UNITS: &[&str] = &[
-    "\"", "'", r"\q", r"\ ", r"\x0", r"\x00", r"\xff", r"\777", "%z", "%-", "%", "\u{fffe}",
-];
+const BROKEN_IN_UNITS: &[&str] =
+    &["\"", "'", r"\q", r"\ ", r"\x0", r"\x00", r"\xff", r"\777", "%z", "%-", "%", "\u{fffe}"];
 const WHOLE_WORDS: &[&str] = &[
     "$A", "$B", "$C", "$A", "$B", "$C", "${A}", "${C}", "\"$B\"", "$NONE", "$TOP", "$SITE", "$1",
     "$A.x", r"\;", "\";\"",
@@ -98,9 +95,7 @@ impl Generator {
     }
 
     fn several(&mut self, most: usize, mut item: impl FnMut(&mut Self) -> String) -> String {
-        (0..self.0.gen_range(1..=most))
-            .map(|_| item(self))
-            .collect()
+        (0..self.0.gen_range(1..=most)).map(|_| item(self)).collect()
     }
 
     fn files(mut self) -> Files {
@@ -113,10 +108,7 @@ impl Generator {
                     self.exec_start(),
                     self.directives()
                 );
-                files.push((
-                    format!("{folder}/kubelet.service"),
-                    self.unit_file(text, 40),
-                ));
+                files.push((format!("{folder}/kubelet.service"), self.unit_file(text, 40)));
             }
             for name in ["10-a.conf", "9-b.conf", "top.conf", "c.cfg", ".d.conf"] {
                 if self.one_in(10) {
@@ -130,10 +122,7 @@ impl Generator {
         }
         for name in ["1.env", "2.env"] {
             let text = self.several(5, Self::env_line);
-            files.push((
-                format!("/etc/cases/kubelet/{name}"),
-                File::Text(self.saved(text)),
-            ));
+            files.push((format!("/etc/cases/kubelet/{name}"), File::Text(self.saved(text))));
         }
         files.push(("/etc/cases/kubelet/link".into(), File::Link("1.env")));
         files
@@ -175,16 +164,8 @@ impl Generator {
 
     fn directives(&mut self) -> String {
         self.several(3, |it| match it.0.gen_range(0..24) {
-            0 => it
-                .pick(&[
-                    "Environment=\n",
-                    "EnvironmentFile=\n",
-                    "UnsetEnvironment=\n",
-                ])
-                .into(),
-            1 => it
-                .pick(&["UnsetEnvironment=A\n", "UnsetEnvironment=B=a C\n"])
-                .into(),
+            0 => it.pick(&["Environment=\n", "EnvironmentFile=\n", "UnsetEnvironment=\n"]).into(),
+            1 => it.pick(&["UnsetEnvironment=A\n", "UnsetEnvironment=B=a C\n"]).into(),
             2 => it
                 .pick(&[
                     "# comment \\\n",
@@ -225,11 +206,8 @@ impl Generator {
                 it.pick(&["", "1.env", "link", "absent", "*.env"]),
             );
             // systemd 247 takes a plain file for a folder that is not empty; later ones and we do not.
-            let name = if key.ends_with("DirectoryNotEmpty") && name != "absent" {
-                ""
-            } else {
-                name
-            };
+            let name =
+                if key.ends_with("DirectoryNotEmpty") && name != "absent" { "" } else { name };
             if it.one_in(8) {
                 format!("{key}=\n")
             } else {
@@ -253,38 +231,18 @@ impl Generator {
         let program = match self.0.gen_range(0..20) {
             0 => "record".into(),
             1 => format!("\"{RECORDER}\""),
-            2..=5 => format!(
-                "{}{RECORDER}",
-                self.pick(&["-", ":", "+", "!", "-:", "!!", "--"])
-            ),
+            2..=5 => format!("{}{RECORDER}", self.pick(&["-", ":", "+", "!", "-:", "!!", "--"])),
             _ => RECORDER.into(),
         };
         let words = self.several(7, |it| {
-            let word = if it.one_in(3) {
-                it.word()
-            } else {
-                it.pick(WHOLE_WORDS).into()
-            };
+            let word = if it.one_in(3) { it.word() } else { it.pick(WHOLE_WORDS).into() };
             format!("{}{word}", it.gap())
         });
-        format!(
-            "ExecStart={program}{words}{}\n",
-            if self.one_in(30) { " ;" } else { "" }
-        )
+        format!("ExecStart={program}{words}{}\n", if self.one_in(30) { " ;" } else { "" })
     }
 
     fn gap(&mut self) -> &'static str {
-        self.pick(&[
-            " ",
-            " ",
-            " ",
-            " ",
-            "  ",
-            "\t",
-            " \\\n  ",
-            "\\\n",
-            " \\\n# comment\n",
-        ])
+        self.pick(&[" ", " ", " ", " ", "  ", "\t", " \\\n  ", "\\\n", " \\\n# comment\n"])
     }
 
     fn word(&mut self) -> String {
@@ -321,9 +279,6 @@ impl Generator {
             it.pick(choices).into()
         });
         let quote = self.pick(&["", "", "\"", "'"]);
-        format!(
-            "{start}{quote}{value}{quote}{}",
-            self.pick(&["\n", "\n", "\n", "  \n", "\\\n"])
-        )
+        format!("{start}{quote}{value}{quote}{}", self.pick(&["\n", "\n", "\n", "  \n", "\\\n"]))
     }
 }

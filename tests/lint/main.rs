@@ -27,9 +27,7 @@ fn prepared(script: &str) -> Sandbox {
 #[track_caller]
 fn prepare(sandbox: &Sandbox, script: &str) {
     let fixture = common::project("tests/lint/fixture.sh");
-    sandbox
-        .sh(&format!(". '{}'\n{script}", fixture.display()))
-        .ok();
+    sandbox.sh(&format!(". '{}'\n{script}", fixture.display())).ok();
 }
 
 /// What `doctor --json` says of a sound node once `change` has run in it.
@@ -44,19 +42,11 @@ fn diagnosed(change: &str) -> Ran {
 fn tripped(ran: Ran) -> String {
     let report = ran.json();
     let label = |finding: &serde_json::Value| {
-        let mark = if finding["severity"] == "error" {
-            ""
-        } else {
-            "?"
-        };
+        let mark = if finding["severity"] == "error" { "" } else { "?" };
         format!("{}{mark}", finding["rule"].as_str().unwrap())
     };
-    let labels: BTreeSet<String> = report["findings"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(label)
-        .collect();
+    let labels: BTreeSet<String> =
+        report["findings"].as_array().unwrap().iter().map(label).collect();
     let _ = ran.exits(labels.iter().any(|label| !label.ends_with('?')).into());
     Vec::from_iter(labels).join(" ")
 }

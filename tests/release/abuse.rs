@@ -17,10 +17,7 @@ fn a_full_disk_at_any_point_changes_nothing() {
                 return true;
             }
             ran.says(3, &["No space left on device"]);
-            assert!(
-                publisher.files(folder) == before,
-                "`{args}` with {spare} KiB"
-            );
+            assert!(publisher.files(folder) == before, "`{args}` with {spare} KiB");
             false
         });
         assert!(enough > Some(2), "`{args}` was hardly tried");
@@ -32,18 +29,12 @@ fn a_full_disk_at_any_point_changes_nothing() {
 #[test]
 fn a_read_only_folder_is_named_and_may_be_published_from() {
     let publisher = Publisher::new();
-    publisher
-        .on_read_only("dist", SIGN)
-        .says(3, &["dist", "Read-only"]);
-    publisher
-        .on_read_only("dist", &format!("{PUBLISH} dist"))
-        .ok();
+    publisher.on_read_only("dist", SIGN).says(3, &["dist", "Read-only"]);
+    publisher.on_read_only("dist", &format!("{PUBLISH} dist")).ok();
     publisher.build("1.34.4", "--out next");
     let before = publisher.files("repo");
     for folder in ["repo", "repo/v1.34/el9"] {
-        publisher
-            .on_read_only(folder, &format!("{PUBLISH} next"))
-            .says(3, &[folder, "Read-only"]);
+        publisher.on_read_only(folder, &format!("{PUBLISH} next")).says(3, &[folder, "Read-only"]);
         assert!(publisher.files("repo") == before);
     }
 }
@@ -82,11 +73,7 @@ fn works_where_folders_cannot_be_exchanged_or_files_linked() {
     publisher.build("1.34.4", "--out next");
     for (folder, call, error) in [("dist", "renameat2", "EINVAL"), ("next", "linkat", "EPERM")] {
         let strace = format!("strace -f -o trace -e trace={call} -e inject={call}:error={error}");
-        publisher
-            .sh(&format!(
-                "{strace} kubesmith {PUBLISH} {folder}; grep INJECTED trace"
-            ))
-            .ok();
+        publisher.sh(&format!("{strace} kubesmith {PUBLISH} {folder}; grep INJECTED trace")).ok();
     }
     assert_eq!(publisher.versions("key"), ["1.34.3 1.34.4"; 2]);
 }

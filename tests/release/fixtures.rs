@@ -7,16 +7,12 @@ use crate::repo::{DEBS, PUBLISH};
 /// Runs `check` on a copy of each folder in tests/fixtures.
 fn for_each_release(check: impl Fn(&Publisher)) {
     let entries = std::fs::read_dir(project("tests/fixtures")).unwrap();
-    let folders: Vec<_> = entries
-        .map(|entry| entry.unwrap().path())
-        .filter(|path| path.is_dir())
-        .collect();
+    let folders: Vec<_> =
+        entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect();
     assert!(!folders.is_empty());
     for folder in folders {
         let publisher = Publisher::new();
-        publisher
-            .sh(&format!("rm -r dist; cp -r '{}'/. .", folder.display()))
-            .ok();
+        publisher.sh(&format!("rm -r dist; cp -r '{}'/. .", folder.display())).ok();
         check(&publisher);
     }
 }
@@ -36,9 +32,8 @@ fn an_old_config_builds_into_its_old_folder_which_can_be_signed() {
 #[test]
 fn an_old_manifest_rebuilds() {
     for_each_release(|publisher| {
-        let report = publisher
-            .kubesmith("reproduce dist/manifest.json --against repo --json")
-            .json();
+        let report =
+            publisher.kubesmith("reproduce dist/manifest.json --against repo --json").json();
         let files = report["files"].as_array().unwrap();
         assert_eq!(files.len(), 3);
         for file in files {
@@ -53,14 +48,10 @@ fn an_old_manifest_rebuilds() {
 #[test]
 fn an_old_repository_takes_a_new_key_and_a_new_version() {
     for_each_release(|publisher| {
-        publisher
-            .sh(&format!("rm kubesmith.toml; cp {DEBS}/Release.key old.pub"))
-            .ok();
+        publisher.sh(&format!("rm kubesmith.toml; cp {DEBS}/Release.key old.pub")).ok();
         assert_eq!(publisher.versions("old"), ["1.34.3"; 2]);
         publisher.build("1.34.4", "--out next");
-        publisher
-            .kubesmith(&format!("{PUBLISH} dist next --resign"))
-            .says(0, &["1 already there"]);
+        publisher.kubesmith(&format!("{PUBLISH} dist next --resign")).says(0, &["1 already there"]);
         assert_eq!(publisher.versions("key"), ["1.34.3 1.34.4"; 2]);
     });
 }

@@ -25,9 +25,7 @@ fn takes_a_key_however_it_was_saved() {
         "sed '1i My key:'",
         "head -c -1",
     ] {
-        let ran = publisher.sh(&format!(
-            "kubesmith sign dist --key <({save} <key.asc) --json"
-        ));
+        let ran = publisher.sh(&format!("kubesmith sign dist --key <({save} <key.asc) --json"));
         assert_eq!(ran.exits(0).json()["files"][0]["changed"], false, "{save}");
     }
 }
@@ -44,10 +42,7 @@ fn takes_the_right_passphrase_alone_and_shows_neither() {
     publisher.write("wrong", "hunter2 é \n");
     for (file, fault) in [
         ("wrong", "wrong passphrase"),
-        (
-            "hunter2",
-            "cannot read the file that --passphrase-file names",
-        ),
+        ("hunter2", "cannot read the file that --passphrase-file names"),
     ] {
         let error = both_refuse(
             &publisher,
@@ -58,9 +53,7 @@ fn takes_the_right_passphrase_alone_and_shows_neither() {
     }
     for saved in ["hunter2 é", "hunter2 é\n", "\u{feff}hunter2 é\r\n"] {
         publisher.write("right", saved);
-        publisher
-            .kubesmith("sign dist --key locked.asc --passphrase-file right")
-            .ok();
+        publisher.kubesmith("sign dist --key locked.asc --passphrase-file right").ok();
     }
     publisher.sh("signed_by locked.pub dist/manifest.json").ok();
 }
@@ -90,44 +83,22 @@ fn says_what_a_file_is_instead_of_a_secret_key() {
 fn refuses_a_key_that_nobody_would_trust() {
     let publisher = Publisher::new();
     for (name, kind, flags, fault) in [
-        (
-            "expired",
-            "ed25519 sign 10d",
-            IN_2020,
-            "expired on 2020-01-11",
-        ),
-        (
-            "future",
-            "ed25519 sign never",
-            "--faked-system-time 20990101T000000!",
-            "in the future",
-        ),
+        ("expired", "ed25519 sign 10d", IN_2020, "expired on 2020-01-11"),
+        ("future", "ed25519 sign never", "--faked-system-time 20990101T000000!", "in the future"),
         ("short", "rsa1024 sign never", "", "fewer than 2048 bits"),
         ("nist", "nistp256 sign never", "", "neither RSA nor Ed25519"),
     ] {
         let fingerprint = publisher.key_with(name, kind, flags);
-        both_refuse(
-            &publisher,
-            &format!("--key {name}.asc"),
-            &[&fingerprint, fault],
-        );
+        both_refuse(&publisher, &format!("--key {name}.asc"), &[&fingerprint, fault]);
     }
     publisher.key("certifier", "ed25519 cert never");
-    both_refuse(
-        &publisher,
-        "--key certifier.asc",
-        &["no secret key that may sign"],
-    );
+    both_refuse(&publisher, "--key certifier.asc", &["no secret key that may sign"]);
 
     let revoke =
         "sed s/^:-/-/ gnupg/openpgp-revocs.d/$(fingerprint key).rev | gpg --import; export_key key";
     publisher.sh(revoke).ok();
     both_refuse(&publisher, "--key key.asc", &["is revoked"]);
-    both_refuse(
-        &publisher,
-        "--public-key key.pub --sign-command 'gpg -b'",
-        &["is revoked"],
-    );
+    both_refuse(&publisher, "--public-key key.pub --sign-command 'gpg -b'", &["is revoked"]);
 }
 
 #[test]
@@ -135,9 +106,7 @@ fn warns_ninety_days_before_a_key_expires() {
     let publisher = Publisher::new();
     for (days, warns) in [(89, true), (91, false)] {
         publisher.key(&format!("d{days}"), &format!("ed25519 sign {days}d"));
-        let ran = publisher
-            .kubesmith(&format!("sign dist --key d{days}.asc"))
-            .exits(0);
+        let ran = publisher.kubesmith(&format!("sign dist --key d{days}.asc")).exits(0);
         assert_eq!(ran.stderr.contains("expires on"), warns, "{ran:?}");
     }
 }
@@ -147,75 +116,41 @@ fn signs_with_a_live_subkey_when_the_primary_is_offline() {
     let publisher = Publisher::new();
     publisher.key_with("sub", "ed25519 sign never", IN_2020);
     let export = "gpg --export-secret-subkeys =sub >subkeys.gpg";
-    publisher
-        .sh(&format!(
-            "add_subkey sub ed25519 sign 10d {IN_2020}; {export}"
-        ))
-        .ok();
-    both_refuse(
-        &publisher,
-        "--key subkeys.gpg",
-        &["subkey", "expired on 2020-01-11"],
-    );
+    publisher.sh(&format!("add_subkey sub ed25519 sign 10d {IN_2020}; {export}")).ok();
+    both_refuse(&publisher, "--key subkeys.gpg", &["subkey", "expired on 2020-01-11"]);
 
     publisher
         .sh(&format!(
             "add_subkey sub cv25519 encr never; add_subkey sub ed25519 sign never; {export}"
         ))
         .ok();
-    publisher
-        .kubesmith("sign dist --key subkeys.gpg")
-        .says(0, &["with subkey"]);
-    publisher
-        .kubesmith("repo dist --out repo --key subkeys.gpg")
-        .ok();
+    publisher.kubesmith("sign dist --key subkeys.gpg").says(0, &["with subkey"]);
+    publisher.kubesmith("repo dist --out repo --key subkeys.gpg").ok();
     let published =
         "cp repo/v1.34/debian12/deb/Release.key published.pub; gpg --list-packets published.pub";
-    assert_eq!(
-        publisher
-            .sh(published)
-            .ok()
-            .matches("sub key packet")
-            .count(),
-        1
-    );
+    assert_eq!(publisher.sh(published).ok().matches("sub key packet").count(), 1);
     assert_eq!(publisher.versions("published"), ["1.34.3"; 2]);
 
     let revoke = r"printf 'key 3\nrevkey\ny\n0\n\ny\nsave\n' | gpg --command-fd 0 --edit-key =sub";
     publisher.sh(&format!("{revoke}; {export}")).ok();
-    publisher.refuses(
-        "dist",
-        "sign dist --key subkeys.gpg",
-        &["subkey", "is revoked"],
-    );
+    publisher.refuses("dist", "sign dist --key subkeys.gpg", &["subkey", "is revoked"]);
 }
 
 #[test]
 fn refuses_a_key_that_a_target_cannot_check() {
     let publisher = Publisher::new();
-    publisher.key_with(
-        "sha1",
-        "rsa2048 sign never",
-        &format!("--cert-digest-algo SHA1 {IN_2020}"),
-    );
+    publisher.key_with("sha1", "rsa2048 sign never", &format!("--cert-digest-algo SHA1 {IN_2020}"));
     publisher.key("sub", "rsa2048 cert never");
     publisher.sh("add_subkey sub rsa2048 sign never").ok();
     for (key, accepts, refuses, reason) in [
-        (
-            "key",
-            "el9",
-            "el8",
-            "Ed25519 needs rpm 4.16, and it has 4.14",
-        ),
+        ("key", "el9", "el8", "Ed25519 needs rpm 4.16, and it has 4.14"),
         ("sub", "el8", "el7", "only signatures by a primary key"),
         ("sha1", "el8", "el9", "SHA-1"),
         ("sha1", "debian12", "debian13", "SHA-1"),
     ] {
         publisher.sh("rm -r dist").ok();
         publisher.build("1.34.3", &format!("--distro {accepts}"));
-        publisher
-            .kubesmith(&format!("sign dist --key {key}.asc"))
-            .ok();
+        publisher.kubesmith(&format!("sign dist --key {key}.asc")).ok();
         publisher.build("1.34.3", &format!("--distro {refuses}"));
         both_refuse(
             &publisher,
@@ -225,9 +160,5 @@ fn refuses_a_key_that_a_target_cannot_check() {
     }
     let as_the_help_says =
         "gpg --cert-digest-algo SHA256 --quick-set-expire $(fingerprint sha1) 2y; export_key sha1";
-    publisher
-        .sh(&format!(
-            "{as_the_help_says}; kubesmith sign dist --key sha1.asc"
-        ))
-        .ok();
+    publisher.sh(&format!("{as_the_help_says}; kubesmith sign dist --key sha1.asc")).ok();
 }

@@ -26,13 +26,8 @@ impl Publisher {
     pub fn build(&self, version: &str, flags: &str) {
         let kubelet = Elf::kubernetes("kubelet", &format!("v{version}"));
         self.write(&format!("bin-{version}/kubelet"), kubelet.bytes());
-        let distros = if flags.contains("--distro") {
-            ""
-        } else {
-            "--distro debian12,el9"
-        };
-        self.kubesmith(&format!("build --binaries bin-{version} {distros} {flags}"))
-            .ok();
+        let distros = if flags.contains("--distro") { "" } else { "--distro debian12,el9" };
+        self.kubesmith(&format!("build --binaries bin-{version} {distros} {flags}")).ok();
     }
 
     /// Makes `NAME.asc` and `NAME.pub` from `ALGORITHM USAGE EXPIRY`, and returns the fingerprint.
@@ -46,10 +41,7 @@ impl Publisher {
     }
 
     pub fn fingerprint(&self, name: &str) -> String {
-        self.sh(&format!("fingerprint {name}"))
-            .ok()
-            .trim()
-            .to_owned()
+        self.sh(&format!("fingerprint {name}")).ok().trim().to_owned()
     }
 
     /// Runs a script that may use the functions in `judges.sh`.
@@ -72,15 +64,8 @@ impl Publisher {
     /// The versions of kubelet that apt and a yum client each accept from `repo` under `KEY.pub`.
     #[track_caller]
     pub fn versions(&self, key: &str) -> [String; 2] {
-        [
-            "apt_versions repo/v1.34/debian12/deb",
-            "yum_versions repo/v1.34/el9/rpm",
-        ]
-        .map(|judge| {
-            self.sh(&format!("{judge} {key}.pub | sort | xargs"))
-                .ok()
-                .trim()
-                .to_owned()
+        ["apt_versions repo/v1.34/debian12/deb", "yum_versions repo/v1.34/el9/rpm"].map(|judge| {
+            self.sh(&format!("{judge} {key}.pub | sort | xargs")).ok().trim().to_owned()
         })
     }
 

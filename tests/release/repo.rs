@@ -15,10 +15,7 @@ pub fn published() -> Publisher {
 fn lays_out_upstreams_shape_with_the_key_and_the_signed_manifest() {
     let publisher = Publisher::new();
     publisher.kubesmith("sign dist --key key.asc").ok();
-    let report = publisher
-        .kubesmith(&format!("{PUBLISH} dist --json"))
-        .exits(0)
-        .json();
+    let report = publisher.kubesmith(&format!("{PUBLISH} dist --json")).exits(0).json();
     assert_eq!(report["repositories"][0]["added"][0], DEB);
     assert_eq!(report["repositories"][1]["path"], "v1.34/el9/rpm");
     let script = format!(
@@ -35,9 +32,7 @@ fn lays_out_upstreams_shape_with_the_key_and_the_signed_manifest() {
     assert_eq!(publisher.versions("published"), ["1.34.3"; 2]);
 
     let before = publisher.files("repo");
-    publisher
-        .kubesmith(&format!("{PUBLISH} dist"))
-        .says(0, &["1 already there"]);
+    publisher.kubesmith(&format!("{PUBLISH} dist")).says(0, &["1 already there"]);
     assert!(publisher.files("repo") == before);
 }
 
@@ -76,13 +71,8 @@ fn merges_folders_into_channels_and_keeps_old_versions() {
     publisher.write(&format!("{DEBS}/index.html"), "someone else's");
     publisher.build("1.34.4", "--out next");
     publisher.build("1.35.0", "--out next");
-    publisher.write(
-        "arm/kubelet",
-        Elf::kubernetes("kubelet", "v1.35.0").arch("arm64").bytes(),
-    );
-    publisher
-        .kubesmith("build --binaries arm --distro el9 --out arm-dist")
-        .ok();
+    publisher.write("arm/kubelet", Elf::kubernetes("kubelet", "v1.35.0").arch("arm64").bytes());
+    publisher.kubesmith("build --binaries arm --distro el9 --out arm-dist").ok();
     publisher.write("tool/tool", Elf::plain("tool").bytes());
     publisher.write(
         "tool.toml",
@@ -92,24 +82,13 @@ fn merges_folders_into_channels_and_keeps_old_versions() {
         .kubesmith("build --config tool.toml --binaries tool --distro el9 --out tool-dist")
         .ok();
 
-    publisher
-        .kubesmith(&format!("{PUBLISH} next arm-dist tool-dist next"))
-        .ok();
-    publisher
-        .kubesmith(&format!("{PUBLISH} tool-dist --channel testing"))
-        .ok();
+    publisher.kubesmith(&format!("{PUBLISH} next arm-dist tool-dist next")).ok();
+    publisher.kubesmith(&format!("{PUBLISH} tool-dist --channel testing")).ok();
     assert_eq!(publisher.versions("key"), ["1.34.3 1.34.4"; 2]);
-    assert_eq!(
-        publisher.read(&format!("{DEBS}/index.html")),
-        "someone else's"
-    );
+    assert_eq!(publisher.read(&format!("{DEBS}/index.html")), "someone else's");
     let others = "for channel in v1.35 main testing; do yum_versions repo/$channel/el9/rpm key.pub; done | xargs";
     assert_eq!(publisher.sh(others).ok(), "1.35.0 1.35.0 1.0.0 1.0.0\n");
-    publisher.refuses(
-        "repo",
-        &format!("{PUBLISH} dist --channel ../up"),
-        &["not a channel name"],
-    );
+    publisher.refuses("repo", &format!("{PUBLISH} dist --channel ../up"), &["not a channel name"]);
 }
 
 #[test]
@@ -126,25 +105,16 @@ fn adding_a_package_opens_no_old_one_and_moves_the_date_on() {
     );
     publisher.sh(&script).ok();
     let opened = publisher.read("trace");
-    assert!(
-        opened.contains("kubelet-1.34.4") && !opened.contains("1.34.3"),
-        "{opened}"
-    );
+    assert!(opened.contains("kubelet-1.34.4") && !opened.contains("1.34.3"), "{opened}");
 }
 
 #[test]
 fn a_clock_that_went_back_still_gives_a_later_date() {
     let publisher = Publisher::new();
     publisher.build("1.34.4", "--out next");
-    publisher
-        .sh("faketime -f '2090-01-01 00:00:00' kubesmith repo dist --out repo")
-        .ok();
-    publisher
-        .kubesmith("repo next --out repo")
-        .says(0, &["ahead of this machine's clock"]);
-    let dates = publisher.sh(&format!(
-        "date +%Y/%S -d \"$(sed -n 's/^Date://p' {DEBS}/Release)\""
-    ));
+    publisher.sh("faketime -f '2090-01-01 00:00:00' kubesmith repo dist --out repo").ok();
+    publisher.kubesmith("repo next --out repo").says(0, &["ahead of this machine's clock"]);
+    let dates = publisher.sh(&format!("date +%Y/%S -d \"$(sed -n 's/^Date://p' {DEBS}/Release)\""));
     assert_eq!(dates.ok(), "2090/01\n");
 }
 
@@ -161,10 +131,8 @@ fn a_published_name_keeps_its_file() {
     publisher.refuses("new", "repo dist other --out new", &[DEB, "never changes"]);
 
     let before = publisher.files(RPMS);
-    let report = publisher
-        .kubesmith(&format!("{PUBLISH} other --skip-existing --json"))
-        .exits(0)
-        .json();
+    let report =
+        publisher.kubesmith(&format!("{PUBLISH} other --skip-existing --json")).exits(0).json();
     assert_eq!(report["repositories"][1]["skipped"][0], RPM);
     assert_eq!(publisher.files(RPMS)[RPM], before[RPM]);
     assert_eq!(publisher.versions("key"), ["1.34.3 1.34.4"; 2]);
@@ -177,38 +145,20 @@ fn withdraws_a_version_and_leaves_nothing_of_it() {
     publisher.kubesmith(&format!("{PUBLISH} dist next")).ok();
     for (flags, fault) in [
         ("--remove kubelet=1.34.9", "there is kubelet 1.34.3, 1.34.4"),
-        (
-            "--remove kublet=1.34.3",
-            "no package there is called kublet",
-        ),
-        (
-            "--remove kubelet=1.34.3 --channel v1.35",
-            "no repository in the channel v1.35",
-        ),
-        (
-            "--remove kubelet=1.34.3 dist",
-            "would publish what --remove",
-        ),
+        ("--remove kublet=1.34.3", "no package there is called kublet"),
+        ("--remove kubelet=1.34.3 --channel v1.35", "no repository in the channel v1.35"),
+        ("--remove kubelet=1.34.3 dist", "would publish what --remove"),
     ] {
         publisher.refuses("repo", &format!("{PUBLISH} {flags}"), &[fault]);
     }
-    publisher
-        .kubesmith(&format!("{PUBLISH} --remove kubelet=1.34.3"))
-        .says(0, &["1 removed"]);
+    publisher.kubesmith(&format!("{PUBLISH} --remove kubelet=1.34.3")).says(0, &["1 removed"]);
     assert_eq!(publisher.versions("key"), ["1.34.4"; 2]);
-    publisher
-        .kubesmith(&format!("{PUBLISH} --remove kubelet=1.34.4-1"))
-        .ok();
+    publisher.kubesmith(&format!("{PUBLISH} --remove kubelet=1.34.4-1")).ok();
     assert_eq!(publisher.versions("key"), [""; 2]);
     let left: Vec<_> = publisher.files("repo").into_keys().collect();
     let count = |part| left.iter().filter(|name| name.contains(part)).count();
     assert_eq!(
-        [
-            count("kubelet"),
-            count("manifests"),
-            count("by-hash"),
-            count(".xml.gz")
-        ],
+        [count("kubelet"), count("manifests"), count("by-hash"), count(".xml.gz")],
         [0, 0, 4, 6],
         "{left:#?}"
     );
@@ -228,19 +178,10 @@ fn puts_back_what_was_deleted_by_hand() {
 #[test]
 fn never_signs_an_edited_catalog_or_overwrites_a_strangers_repository() {
     let publisher = published();
-    let (again, catalog) = (
-        format!("{PUBLISH} dist"),
-        format!("{DEBS}/kubesmith-catalog.json"),
-    );
-    publisher
-        .sh(&format!("sed -i 's/Depends: /Depends: evil, /' {catalog}"))
-        .ok();
+    let (again, catalog) = (format!("{PUBLISH} dist"), format!("{DEBS}/kubesmith-catalog.json"));
+    publisher.sh(&format!("sed -i 's/Depends: /Depends: evil, /' {catalog}")).ok();
     publisher.refuses("repo", &again, &["does not match its signature"]);
-    publisher.refuses(
-        "repo",
-        &format!("{PUBLISH} --resign"),
-        &["does not match its signature"],
-    );
+    publisher.refuses("repo", &format!("{PUBLISH} --resign"), &["does not match its signature"]);
     publisher.write(&catalog, r#"{"schema": 2}"#);
     publisher.refuses("repo", &again, &["newer kubesmith"]);
     publisher.write(&catalog, "{");
@@ -266,20 +207,15 @@ fn prints_what_a_node_needs_and_warns_without_a_key() {
     let url = "https://example.org/k8s";
     publisher
         .kubesmith(&format!("repo dist --out open --base-url {url}"))
-        .says(
-            0,
-            &[
-                "warning: the repositories are unsigned",
-                "Trusted: yes",
-                "gpgcheck=0",
-            ],
-        );
+        .says(0, &["warning: the repositories are unsigned", "Trusted: yes", "gpgcheck=0"]);
     publisher.kubesmith(&format!("{PUBLISH} dist --base-url {url}/")).says(
         0,
         &[
             &format!("-o /etc/apt/keyrings/kubernetes.asc {url}/v1.34/debian12/deb/Release.key\n"),
             &format!("Types: deb\nURIs: {url}/v1.34/debian12/deb/\nSuites: /\nSigned-By: "),
-            &format!("gpgcheck=1\nrepo_gpgcheck=1\ngpgkey={url}/v1.34/el9/rpm/repodata/repomd.xml.key\n"),
+            &format!(
+                "gpgcheck=1\nrepo_gpgcheck=1\ngpgkey={url}/v1.34/el9/rpm/repodata/repomd.xml.key\n"
+            ),
         ],
     );
 }

@@ -6,25 +6,10 @@ use crate::repo::{DEBS, PUBLISH, RPMS, published};
 #[test]
 fn another_key_or_none_is_refused_until_all_is_signed_again() {
     let publisher = published();
-    let (old, new) = (
-        publisher.fingerprint("key"),
-        publisher.key("new", "rsa2048 sign never"),
-    );
-    publisher.refuses(
-        "repo",
-        "repo dist --out repo",
-        &[&old, "would refuse it unsigned"],
-    );
-    publisher.refuses(
-        "repo",
-        "repo dist --out repo --key new.asc",
-        &[&old, &new, "--resign"],
-    );
-    publisher.refuses(
-        "repo",
-        "repo --out repo --resign",
-        &["--resign needs a key"],
-    );
+    let (old, new) = (publisher.fingerprint("key"), publisher.key("new", "rsa2048 sign never"));
+    publisher.refuses("repo", "repo dist --out repo", &[&old, "would refuse it unsigned"]);
+    publisher.refuses("repo", "repo dist --out repo --key new.asc", &[&old, &new, "--resign"]);
+    publisher.refuses("repo", "repo --out repo --resign", &["--resign needs a key"]);
     publisher.refuses(
         "none",
         "repo --out none --resign --key new.asc",
@@ -40,28 +25,18 @@ fn another_key_or_none_is_refused_until_all_is_signed_again() {
         ))
         .ok();
     assert_eq!(publisher.versions("published"), ["1.34.3"; 2]);
-    publisher
-        .sh(&format!("apt_versions {DEBS} key.pub"))
-        .says(100, &["NO_PUBKEY"]);
-    publisher
-        .sh(&format!("rpms_signed_by key.pub {RPMS}/{RPM}"))
-        .says(1, &["NOKEY"]);
+    publisher.sh(&format!("apt_versions {DEBS} key.pub")).says(100, &["NO_PUBKEY"]);
+    publisher.sh(&format!("rpms_signed_by key.pub {RPMS}/{RPM}")).says(1, &["NOKEY"]);
 }
 
 #[test]
 fn an_extended_key_is_published_and_dates_the_signatures_anew() {
     let publisher = Publisher::new();
-    publisher.key_with(
-        "key2",
-        "ed25519 sign 30y",
-        "--faked-system-time 20200101T000000!",
-    );
+    publisher.key_with("key2", "ed25519 sign 30y", "--faked-system-time 20200101T000000!");
     publisher
         .sh("faketime -f -1h kubesmith repo dist --out repo --key key2.asc; cp -r repo old")
         .ok();
-    publisher
-        .sh("gpg --quick-set-expire $(fingerprint key2) 40y; export_key key2")
-        .ok();
+    publisher.sh("gpg --quick-set-expire $(fingerprint key2) 40y; export_key key2").ok();
     // Sequoia is what newer rpm checks with.
     let sequoia = format!(
         "rpm -qp --nosignature --qf '%{{DSAHEADER:armor}}' {RPMS}/{RPM} >header.asc
@@ -77,31 +52,17 @@ fn an_extended_key_is_published_and_dates_the_signatures_anew() {
             .says(0, &["renew them with --resign"]);
     }
     publisher.sh(&sequoia).says(1, &["binding signature"]);
-    publisher
-        .kubesmith("repo --out repo --key key2.asc --resign")
-        .says(0, &["1 re-signed"]);
+    publisher.kubesmith("repo --out repo --key key2.asc --resign").says(0, &["1 re-signed"]);
     publisher.sh(&sequoia).ok();
-    assert_eq!(
-        publisher
-            .kubesmith("repo dist --out repo --key key2.asc")
-            .exits(0)
-            .stderr,
-        ""
-    );
+    assert_eq!(publisher.kubesmith("repo dist --out repo --key key2.asc").exits(0).stderr, "");
 }
 
 #[test]
 fn an_unsigned_repository_takes_a_key_only_as_a_whole() {
     let publisher = Publisher::new();
     publisher.kubesmith("repo dist --out repo").ok();
-    publisher.refuses(
-        "repo",
-        &format!("{PUBLISH} dist"),
-        &["is not signed", "--resign"],
-    );
-    publisher
-        .kubesmith(&format!("{PUBLISH} dist --resign"))
-        .ok();
+    publisher.refuses("repo", &format!("{PUBLISH} dist"), &["is not signed", "--resign"]);
+    publisher.kubesmith(&format!("{PUBLISH} dist --resign")).ok();
     assert_eq!(publisher.versions("key"), ["1.34.3"; 2]);
 }
 
@@ -110,14 +71,8 @@ fn a_tampered_rpm_or_an_unfit_key_stops_the_renewal() {
     let publisher = Publisher::new();
     publisher.key("rsa", "rsa2048 sign never");
     publisher.build("1.34.3", "--distro el8 --out old");
-    publisher
-        .kubesmith("repo old --out repo --key rsa.asc")
-        .ok();
-    publisher.refuses(
-        "repo",
-        &format!("{PUBLISH} --resign"),
-        &["el8 cannot check"],
-    );
+    publisher.kubesmith("repo old --out repo --key rsa.asc").ok();
+    publisher.refuses("repo", &format!("{PUBLISH} --resign"), &["el8 cannot check"]);
     publisher.corrupt("repo/v1.34/el8/rpm/kubelet-1.34.3-1.el8.x86_64.rpm");
     publisher.refuses(
         "repo",

@@ -12,9 +12,7 @@ sys.exit(JsonStrictValidator(SchemaVersion.V1_6).validate_str(sys.argv[1]))";
 /// Against the schema that CycloneDX's own library carries.
 fn validate(sandbox: &Sandbox, sbom: &Value) -> Ran {
     let python = conda_env(&["cyclonedx-python-lib", "jsonschema"]).join("bin/python");
-    run(sandbox
-        .command(python)
-        .args(["-c", VALIDATE, &sbom.to_string()]))
+    run(sandbox.command(python).args(["-c", VALIDATE, &sbom.to_string()]))
 }
 
 fn with_kubelet(arch: &'static str) -> Sandbox {
@@ -35,21 +33,12 @@ fn is_valid_cyclonedx_and_lists_the_binary_with_its_modules() {
     let mut sbom: Value = serde_json::from_slice(files.values().next().unwrap()).unwrap();
     validate(&sandbox, &sbom).ok();
 
-    assert_eq!(
-        sbom["metadata"]["component"]["purl"],
-        "pkg:generic/kubelet@1.34.3?arch=arm64"
-    );
+    assert_eq!(sbom["metadata"]["component"]["purl"], "pkg:generic/kubelet@1.34.3?arch=arm64");
     let [binary, modules @ ..] = &sbom["components"].as_array().unwrap()[..] else {
         panic!("{sbom}")
     };
-    assert_eq!(
-        binary["hashes"][0]["content"],
-        sandbox.sh("sha256sum bin/kubelet").ok()[..64]
-    );
-    let purls: Value = modules
-        .iter()
-        .map(|module| module["purl"].clone())
-        .collect();
+    assert_eq!(binary["hashes"][0]["content"], sandbox.sh("sha256sum bin/kubelet").ok()[..64]);
+    let purls: Value = modules.iter().map(|module| module["purl"].clone()).collect();
     assert_eq!(sbom["dependencies"][0]["dependsOn"], purls);
     for purl in [
         "example.org/old@v2.0.0%2Bincompatible",
@@ -57,10 +46,7 @@ fn is_valid_cyclonedx_and_lists_the_binary_with_its_modules() {
         "k8s.io/kubernetes@v1.34.3",
         "stdlib@1.",
     ] {
-        assert!(
-            purls.to_string().contains(&format!("pkg:golang/{purl}")),
-            "{purls}"
-        );
+        assert!(purls.to_string().contains(&format!("pkg:golang/{purl}")), "{purls}");
     }
 
     sbom["components"][0]["type"] = "nonsense".into();
@@ -71,9 +57,7 @@ fn is_valid_cyclonedx_and_lists_the_binary_with_its_modules() {
 fn is_the_same_whatever_the_distro_folder_or_clock() {
     let (one, other) = (with_kubelet("amd64"), with_kubelet("amd64"));
     one.kubesmith("build --binaries bin --distro debian12").ok();
-    other
-        .sh("TZ=Asia/Tokyo faketime 2040-01-01 kubesmith build --binaries bin --distro el9")
-        .ok();
+    other.sh("TZ=Asia/Tokyo faketime 2040-01-01 kubesmith build --binaries bin --distro el9").ok();
     assert!(
         !one.files("dist/sbom").is_empty() && one.files("dist/sbom") == other.files("dist/sbom")
     );

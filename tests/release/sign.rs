@@ -15,10 +15,7 @@ fn check_signed(publisher: &Publisher, key: &str) {
 
 fn rpm_in_manifest(publisher: &Publisher) -> serde_json::Value {
     let manifest = publisher.json("dist/manifest.json");
-    let mut artifacts = manifest["builds"][0]["artifacts"]
-        .as_array()
-        .unwrap()
-        .iter();
+    let mut artifacts = manifest["builds"][0]["artifacts"].as_array().unwrap().iter();
     artifacts.find(|it| it["format"] == "rpm").unwrap().clone()
 }
 
@@ -26,29 +23,19 @@ fn rpm_in_manifest(publisher: &Publisher) -> serde_json::Value {
 fn rpm_and_gpg_accept_what_it_signs_and_nothing_else() {
     let publisher = Publisher::new();
     let (before, unsigned) = (publisher.files("dist"), rpm_in_manifest(&publisher));
-    publisher
-        .sh("rpms_signed_by key.pub dist/el9/*.rpm")
-        .says(1, &["NOTFOUND"]);
+    publisher.sh("rpms_signed_by key.pub dist/el9/*.rpm").says(1, &["NOTFOUND"]);
 
-    let report = publisher
-        .kubesmith("sign dist --key key.asc --json")
-        .exits(0)
-        .json();
+    let report = publisher.kubesmith("sign dist --key key.asc --json").exits(0).json();
     assert_eq!(report["fingerprint"], publisher.fingerprint("key"));
     assert_eq!(report["files"][0]["path"], format!("el9/{RPM}"));
     check_signed(&publisher, "key");
     let (after, signed) = (publisher.files("dist"), rpm_in_manifest(&publisher));
     assert_eq!(signed["unsigned-sha256"], unsigned["sha256"]);
     assert_eq!(signed["size"], after[&format!("el9/{RPM}")].len());
-    assert_eq!(
-        after[&format!("debian12/{DEB}")],
-        before[&format!("debian12/{DEB}")]
-    );
+    assert_eq!(after[&format!("debian12/{DEB}")], before[&format!("debian12/{DEB}")]);
 
     publisher.corrupt(&format!("dist/el9/{RPM}"));
-    publisher
-        .sh("rpms_signed_by key.pub dist/el9/*.rpm")
-        .says(1, &["Signature, key ID", "BAD"]);
+    publisher.sh("rpms_signed_by key.pub dist/el9/*.rpm").says(1, &["Signature, key ID", "BAD"]);
 }
 
 #[test]
@@ -57,32 +44,20 @@ fn a_second_signature_replaces_the_first() {
     publisher.key("rsa", "rsa2048 sign never");
     publisher.kubesmith("sign dist --key key.asc").ok();
     let once = publisher.files("dist");
-    publisher
-        .kubesmith("sign dist --key key.asc")
-        .says(0, &["already signed"]);
+    publisher.kubesmith("sign dist --key key.asc").says(0, &["already signed"]);
     assert!(publisher.files("dist") == once);
 
     publisher.kubesmith("sign dist --key rsa.asc").ok();
     check_signed(&publisher, "rsa");
     publisher.kubesmith("sign dist --key key.asc").ok();
-    assert!(
-        publisher.files("dist") == once,
-        "the same key gave other bytes"
-    );
+    assert!(publisher.files("dist") == once, "the same key gave other bytes");
 }
 
 #[test]
 fn a_signature_is_dated_by_the_build_or_else_by_the_key() {
     let publisher = Publisher::new();
-    publisher.key_with(
-        "old",
-        "ed25519 sign never",
-        "--faked-system-time 1500000000!",
-    );
-    for (built, signed) in [
-        (1_600_000_000, 1_600_000_000),
-        (1_400_000_000, 1_500_000_000),
-    ] {
+    publisher.key_with("old", "ed25519 sign never", "--faked-system-time 1500000000!");
+    for (built, signed) in [(1_600_000_000, 1_600_000_000), (1_400_000_000, 1_500_000_000)] {
         let dates = publisher.sh(&format!(
             "SOURCE_DATE_EPOCH={built} kubesmith build --binaries bin-1.34.3 --distro el9 --out {built}
              kubesmith sign {built} --key old.asc
@@ -99,12 +74,7 @@ fn a_command_signs_for_a_key_held_elsewhere() {
     publisher.sh(&format!("kubesmith sign dist {GPG}")).ok();
     check_signed(&publisher, "key");
     let once = publisher.files("dist");
-    publisher
-        .sh(&format!(
-            "kubesmith sign dist {}",
-            GPG.replace("gpg ", "gpg --armor ")
-        ))
-        .ok();
+    publisher.sh(&format!("kubesmith sign dist {}", GPG.replace("gpg ", "gpg --armor "))).ok();
     assert!(publisher.files("dist") == once);
 }
 
@@ -117,23 +87,11 @@ fn a_faulty_command_is_refused_and_never_quoted() {
         ("key", "exit 7", "failed (exit status: 7)"),
         ("key", "cat", "did not print one detached"),
         ("key", "yes", "--sign-command"),
-        (
-            "key",
-            "gpg -u =key --clearsign",
-            "did not print one detached",
-        ),
-        (
-            "key",
-            "gpg -u =key -u =other -b",
-            "did not print one detached",
-        ),
+        ("key", "gpg -u =key --clearsign", "did not print one detached"),
+        ("key", "gpg -u =key -u =other -b", "did not print one detached"),
         ("key", "gpg -u =other -b", "not in key.pub"),
         ("key", "gpg -u =key -b --textmode", "--textmode"),
-        (
-            "key",
-            "gpg -u =key -b --default-sig-expire 1y",
-            "critical subpacket",
-        ),
+        ("key", "gpg -u =key -b --default-sig-expire 1y", "critical subpacket"),
         ("key", "echo other | gpg -u =key -b", "does not verify"),
         ("key", "head -c 100 | gpg -u =key -b", "does not verify"),
         ("rsa", "gpg -u =rsa -b --digest-algo SHA1", "weak hash"),
@@ -149,10 +107,7 @@ fn a_faulty_command_is_refused_and_never_quoted() {
 fn a_file_that_left_its_manifest_is_never_signed_or_published() {
     let publisher = Publisher::new();
     let files = publisher.files("dist");
-    let sbom = files
-        .keys()
-        .find(|name| name.ends_with(".cdx.json"))
-        .unwrap();
+    let sbom = files.keys().find(|name| name.ends_with(".cdx.json")).unwrap();
     for name in [&format!("debian12/{DEB}"), &format!("el9/{RPM}"), sbom] {
         let path = format!("dist/{name}");
         publisher.corrupt(&path);
@@ -167,11 +122,7 @@ fn a_file_that_left_its_manifest_is_never_signed_or_published() {
                 "repo dist --out repo --key key.asc",
                 &[&path, "no longer matches"],
             );
-            publisher.refuses(
-                "repo",
-                "repo dist --out repo",
-                &[&path, "no longer matches"],
-            );
+            publisher.refuses("repo", "repo dist --out repo", &[&path, "no longer matches"]);
         }
         std::fs::remove_file(publisher.path(&path)).unwrap();
         publisher.refuses("dist", "sign dist --key key.asc", &[&path]);
@@ -185,15 +136,8 @@ fn an_edited_manifest_is_not_signed_again() {
     publisher
         .sh("kubesmith sign dist --key key.asc; sed -i s/Unnamed/Mallory/ dist/manifest.json")
         .ok();
-    for args in [
-        "sign dist --key key.asc",
-        "repo dist --out repo --key key.asc",
-    ] {
-        publisher.refuses(
-            "dist",
-            args,
-            &["dist/manifest.json has changed since it was signed"],
-        );
+    for args in ["sign dist --key key.asc", "repo dist --out repo --key key.asc"] {
+        publisher.refuses("dist", args, &["dist/manifest.json has changed since it was signed"]);
     }
 }
 

@@ -20,12 +20,7 @@ fn debs_pass_every_scenario() {
     assert_eq!(report["schema"], 1);
     assert_eq!(target["kubernetes-version"], "1.34.3");
     assert_eq!(target["hosts"][0]["stand-in"], false);
-    assert!(
-        target["scenarios"][7]["note"]
-            .as_str()
-            .unwrap()
-            .contains("reinstalled")
-    );
+    assert!(target["scenarios"][7]["note"].as_str().unwrap().contains("reinstalled"));
 }
 
 #[test]

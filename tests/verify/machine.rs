@@ -21,9 +21,7 @@ fn a_named_distro_must_have_a_host() {
         .verify("--image el9=localhost/absent --distro el9")
         .says(3, &["no host for el9", "--offline forbids a pull"]);
     let debian = host::image("debian12");
-    bench
-        .verify(&format!("--distro el9 --image el9={debian}"))
-        .says(3, &["has no dnf"]);
+    bench.verify(&format!("--distro el9 --image el9={debian}")).says(3, &["has no dnf"]);
 }
 
 #[test]
@@ -38,10 +36,7 @@ fn a_host_that_will_not_boot_is_no_fault_of_the_packages() {
     let verdict = &ran.json()["targets"][0]["scenarios"][0];
     assert_eq!(verdict["status"], "error");
     let note = verdict["note"].as_str().unwrap();
-    assert!(
-        note.contains("does not boot") && note.contains("no cgroups"),
-        "{note}"
-    );
+    assert!(note.contains("does not boot") && note.contains("no cgroups"), "{note}");
 }
 
 #[test]
@@ -51,10 +46,7 @@ fn ctrl_c_leaves_no_container_or_image() {
     for flag in ["", "--keep"] {
         let args = format!("{} --scenario enabled,install {flag}", on("debian12"));
         let mut child = start(bench.offline(&args).process_group(0));
-        while !belongings(child.id())
-            .iter()
-            .any(|name| name.ends_with("-enabled"))
-        {
+        while !belongings(child.id()).iter().any(|name| name.ends_with("-enabled")) {
             assert_eq!(child.try_wait().unwrap(), None);
             std::thread::sleep(Duration::from_millis(200));
         }
@@ -67,21 +59,16 @@ fn ctrl_c_leaves_no_container_or_image() {
 #[test]
 fn a_kept_host_can_be_entered_and_is_unprivileged() {
     let bench = Bench::new("debian12");
-    let report = run(&mut bench.offline(&format!(
-        "{} --scenario enabled --keep --json",
-        on("debian12")
-    )))
-    .exits(0)
-    .json();
+    let report =
+        run(&mut bench.offline(&format!("{} --scenario enabled --keep --json", on("debian12"))))
+            .exits(0)
+            .json();
     let name = report["kept"][0]["name"].as_str().unwrap();
     let state = podman(&format!("exec {name} systemctl is-enabled kubelet"));
     let setup = podman(&format!(
         "inspect --format {{{{.HostConfig.Privileged}}}},{{{{.HostConfig.NetworkMode}}}},{{{{.Mounts}}}} {name}"
     ));
     podman(&format!("rm --force {name}"));
-    assert_eq!(
-        report["kept"][0]["enter"],
-        format!("podman exec -it {name} sh")
-    );
+    assert_eq!(report["kept"][0]["enter"], format!("podman exec -it {name} sh"));
     assert_eq!((state.trim(), setup.trim()), ("enabled", "false,none,[]"));
 }

@@ -13,10 +13,7 @@ for suite in tree.parse("report.xml").getroot():
 fn every_report_tells_of_faults_stand_ins_and_gaps() {
     let config = "[distro.hostless]\ninherits = 'el9'\nimage = 'localhost/absent'\n[package.kubelet.service]\nstart-requires = []";
     let bench = Bench::configured("ubuntu22.04,hostless", config);
-    bench.tamper(
-        "kubelet",
-        r#"after postinst 'printf "<b> & \140\140\140 \033[2J\n"; exit 1'"#,
-    );
+    bench.tamper("kubelet", r#"after postinst 'printf "<b> & \140\140\140 \033[2J\n"; exit 1'"#);
     let image = format!("--image ubuntu22.04={}", host::image("debian12"));
     let ran = bench.verify(&format!(
         "{image} --scenario install,quiet-until-configured --junit report.xml --markdown report.md"

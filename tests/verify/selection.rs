@@ -15,65 +15,44 @@ fn targets(bench: &Bench, args: &str) -> Vec<String> {
         return vec![named.split(':').next().unwrap().to_owned()];
     }
     let left_out = ran.json()["left-out"].as_array().unwrap().clone();
-    left_out
-        .iter()
-        .map(|it| it["what"].as_str().unwrap().to_owned())
-        .collect()
+    left_out.iter().map(|it| it["what"].as_str().unwrap().to_owned()).collect()
 }
 
 #[test]
 fn every_distro_and_version_is_a_target() {
     let bench = Bench::new("debian12,el9");
     bench.build("1.33.4", "--distro debian12");
-    assert_eq!(
-        targets(&bench, ""),
-        ["debian12/1.34.3-1", "debian12/1.33.4-1", "el9"]
-    );
+    assert_eq!(targets(&bench, ""), ["debian12/1.34.3-1", "debian12/1.33.4-1", "el9"]);
     assert_eq!(targets(&bench, "--kubernetes-version v1.33"), ["debian12"]);
     assert_eq!(targets(&bench, "--distro Rocky9"), ["el9"]);
     assert_eq!(targets(&bench, "dist/el9 ./dist/el9/../el9"), ["el9"]);
     bench.sh("mkdir loose; cp dist/el9/* loose").ok();
     assert_eq!(targets(&bench, "loose"), ["el9"]);
-    bench
-        .verify("loose dist")
-        .says(2, &["are both kubelet 1.34.3-1.el9"]);
+    bench.verify("loose dist").says(2, &["are both kubelet 1.34.3-1.el9"]);
 }
 
 #[test]
 fn packages_that_name_no_distro_go_where_the_flags_say() {
     let bench = Bench::empty();
     bench.upstream("deb", "1.34.3", "theirs");
-    assert_eq!(
-        targets(&bench, "theirs"),
-        ["debian12", "debian13", "ubuntu24.04"]
-    );
+    assert_eq!(targets(&bench, "theirs"), ["debian12", "debian13", "ubuntu24.04"]);
     assert_eq!(targets(&bench, "theirs --distro jammy"), ["ubuntu22.04"]);
-    assert_eq!(
-        targets(&bench, "theirs --image debian11=localhost/absent"),
-        ["debian11"]
-    );
-    bench
-        .verify("theirs --distro el9")
-        .says(2, &["none of the packages is for el9"]);
+    assert_eq!(targets(&bench, "theirs --image debian11=localhost/absent"), ["debian11"]);
+    bench.verify("theirs --distro el9").says(2, &["none of the packages is for el9"]);
 }
 
 #[test]
 fn a_distro_of_the_manifest_needs_no_config_file() {
     let bench = Bench::configured("acme1", "[distro.acme1]\ninherits = 'el9'");
     bench.sh("rm kubesmith.toml").ok();
-    assert_eq!(
-        targets(&bench, "--distro acme1 --image acme1=localhost/absent"),
-        ["acme1"]
-    );
+    assert_eq!(targets(&bench, "--distro acme1 --image acme1=localhost/absent"), ["acme1"]);
 }
 
 #[test]
 fn bad_input_is_refused_with_its_cause() {
     let bench = Bench::new("debian12");
     bench.upstream("rpm", "1.34.3", "rpms");
-    bench
-        .sh("mkdir empty; head -c 2000 dist/debian12/kubelet_* >short.deb")
-        .ok();
+    bench.sh("mkdir empty; head -c 2000 dist/debian12/kubelet_* >short.deb").ok();
     for (args, cause) in [
         ("absent", "absent"),
         ("empty", "empty"),
@@ -84,20 +63,11 @@ fn bad_input_is_refused_with_its_cause() {
         ("--arch s390x", "none of the packages is for s390x"),
         ("--kubernetes-version 1.30", "they are for 1.34.3"),
         ("--image debian12", "write a distro and an image"),
-        (
-            "--image debian12=--privileged",
-            "write a distro and an image",
-        ),
-        (
-            "--image debian12=a --image bookworm=b",
-            "two images for debian12",
-        ),
+        ("--image debian12=--privileged", "write a distro and an image"),
+        ("--image debian12=a --image bookworm=b", "two images for debian12"),
         ("--upgrade-from rpms", "rpms has no packages for debian12"),
         ("--cluster-images empty", "add --scenario cluster"),
-        (
-            "--junit absent/report.xml",
-            "cannot write a report to absent/report.xml",
-        ),
+        ("--junit absent/report.xml", "cannot write a report to absent/report.xml"),
         ("--markdown empty", "it is a folder"),
         ("--jobs 0", "--jobs"),
     ] {

@@ -44,10 +44,7 @@ pub fn host_for(distro: &str) -> &str {
 
 /// The flags that run a distro's packages on its bootstrapped host.
 pub fn on(distro: &str) -> String {
-    format!(
-        "--distro {distro} --image {distro}={}",
-        host::image(host_for(distro))
-    )
+    format!("--distro {distro} --image {distro}={}", host::image(host_for(distro)))
 }
 
 impl Bench {
@@ -97,10 +94,7 @@ impl Bench {
     pub fn upstream_with_post(&self, kind: &str, version: &str, out: &str, post: &str) {
         let program = format!("{}/bin/kubelet", self.programs(version));
         let mut script = self.command(project("tests/verify/fixtures/upstream.sh"));
-        run(script
-            .args([kind, version, &program, out])
-            .env("POST", post))
-        .ok();
+        run(script.args([kind, version, &program, out]).env("POST", post)).ok();
     }
 
     /// Rebuilds a deb in dist/ after running `edit` in its unpacked tree, where `after HOOK LINE` adds to a script.
@@ -120,10 +114,7 @@ impl Bench {
     pub fn online(&self, args: &str) -> Command {
         let mut command = self.command(KUBESMITH);
         command.arg("verify").args(args.split_whitespace());
-        command.env(
-            "DOCKER_HOST",
-            format!("unix://{}", self.path("docker.sock").display()),
-        );
+        command.env("DOCKER_HOST", format!("unix://{}", self.path("docker.sock").display()));
         command.env_remove("DOCKER_CONTEXT");
         command
     }
@@ -144,22 +135,13 @@ impl Bench {
         self.sh("chmod +x mock/podman").ok();
         command.env(
             "PATH",
-            format!(
-                "{}:{}",
-                self.path("mock").display(),
-                std::env::var("PATH").unwrap()
-            ),
+            format!("{}:{}", self.path("mock").display(), std::env::var("PATH").unwrap()),
         );
     }
 }
 
 pub fn start(command: &mut Command) -> Child {
-    command
-        .stdin(Stdio::null())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap()
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
 }
 
 /// Waits for a run, which must leave nothing in Podman.
@@ -184,24 +166,14 @@ pub fn belongings(pid: u32) -> Vec<String> {
     // Listing fails when another test removes an image at that moment.
     let listings =
         (0..5).map(|_| run(Command::new("podman").args(["images", "--format", "{{.Repository}}"])));
-    let images = listings
-        .into_iter()
-        .find(|ran| ran.code == Some(0))
-        .unwrap()
-        .stdout;
+    let images = listings.into_iter().find(|ran| ran.code == Some(0)).unwrap().stdout;
     let names = containers.lines().chain(images.lines());
-    names
-        .filter(|name| name.contains(&format!("kubesmith-{pid}-")))
-        .map(Into::into)
-        .collect()
+    names.filter(|name| name.contains(&format!("kubesmith-{pid}-"))).map(Into::into).collect()
 }
 
 #[track_caller]
 pub fn podman(args: &str) -> String {
-    run(Command::new("podman")
-        .args(["--runtime", "runc"])
-        .args(args.split_whitespace()))
-    .ok()
+    run(Command::new("podman").args(["--runtime", "runc"]).args(args.split_whitespace())).ok()
 }
 
 /// The first target's scenarios that have this status.

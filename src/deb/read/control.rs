@@ -145,9 +145,5 @@ fn version(text: &str) -> PackageVersion {
     let with_epoch = with_epoch.and_then(|(epoch, rest)| Some((Some(epoch.parse().ok()?), rest)));
     let (epoch, rest) = with_epoch.unwrap_or((None, text));
     let (upstream, release) = rest.rsplit_once('-').unwrap_or((rest, ""));
-    PackageVersion {
-        epoch,
-        upstream: upstream.to_owned(),
-        release: release.to_owned(),
-    }
+    PackageVersion { epoch, upstream: upstream.to_owned(), release: release.to_owned() }
 }

@@ -91,9 +91,7 @@ impl Member {
 
     pub fn compressor(&self) -> Result<Option<Compressor>> {
         let parse = |(_, ending): (&str, &str)| {
-            let known = Compressor::ALL
-                .into_iter()
-                .find(|it| it.extension() == ending);
+            let known = Compressor::ALL.into_iter().find(|it| it.extension() == ending);
             known.ok_or_else(|| unknown_compressor(ending))
         };
         self.name.split_once(".tar.").map(parse).transpose()

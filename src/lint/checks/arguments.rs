@@ -49,11 +49,7 @@ fn parse(argv: &[Argument]) -> (Vec<Flag<'_>>, Vec<&Argument>) {
             (flag, value.map_or("true", |value| value.text.as_str()))
         });
         let name = name.replace('_', "-");
-        flags.push(Flag {
-            name,
-            value,
-            argument,
-        });
+        flags.push(Flag { name, value, argument });
     }
     (flags, strays)
 }
@@ -90,10 +86,7 @@ pub fn bad_argument(case: &Case) -> Vec<Hit> {
         .filter(is_run_together)
         .map(|flag| (flag.argument, "reaches kubelet as one word"));
     let hit = |(argument, fault): (&Argument, &str)| {
-        Hit::at(
-            &argument.origin,
-            format!("{:?} {fault}{}", argument.text, cause(argument)),
-        )
+        Hit::at(&argument.origin, format!("{:?} {fault}{}", argument.text, cause(argument)))
     };
     stray.into_iter().chain(joined).map(hit).collect()
 }
@@ -120,12 +113,8 @@ fn cause(argument: &Argument) -> String {
 }
 
 pub fn shell_syntax(case: &Case) -> Vec<Hit> {
-    let is_from_file = |name: &str| {
-        case.service
-            .environment
-            .get(name)
-            .is_some_and(|it| it.is_from_file)
-    };
+    let is_from_file =
+        |name: &str| case.service.environment.get(name).is_some_and(|it| it.is_from_file);
     let looks_like_shell = |argument: &&Argument| {
         let mut after_dollars = argument.text.split('$').skip(1);
         let expands = after_dollars
@@ -136,32 +125,19 @@ pub fn shell_syntax(case: &Case) -> Vec<Hit> {
     let hit = |argument: &Argument| {
         Hit::at(
             &argument.origin,
-            format!(
-                "{} reaches kubelet as written, as no shell reads the file",
-                argument.text
-            ),
+            format!("{} reaches kubelet as written, as no shell reads the file", argument.text),
         )
     };
-    case.service
-        .argv
-        .iter()
-        .filter(looks_like_shell)
-        .map(hit)
-        .collect()
+    case.service.argv.iter().filter(looks_like_shell).map(hit).collect()
 }
 
 pub fn conflicting_flag(case: &Case) -> Vec<Hit> {
     let flags = flags(&case.service.argv);
     let (mut last, mut hits) = (BTreeMap::new(), Vec::new());
-    for flag in flags
-        .iter()
-        .rev()
-        .filter(|flag| !LIST_FLAGS.contains(&flag.name.as_str()))
-    {
+    for flag in flags.iter().rev().filter(|flag| !LIST_FLAGS.contains(&flag.name.as_str())) {
         for (key, value) in settings(flag) {
-            let &mut (winning, winner) = last
-                .entry((&flag.name, key))
-                .or_insert((value, flag.argument));
+            let &mut (winning, winner) =
+                last.entry((&flag.name, key)).or_insert((value, flag.argument));
             if winning != value {
                 let name = &flag.name;
                 let message = format!(

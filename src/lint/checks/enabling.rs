@@ -11,18 +11,12 @@ fn install_script_does(case: &Case, wanted: Action) -> bool {
     let scripts = case.packages.iter().flat_map(|package| &package.scripts);
     let mut scripts =
         scripts.filter(|(hook, _)| matches!(hook, Hook::PostInstall | Hook::PostTransaction));
-    scripts.any(|(_, text)| {
-        script::actions(text, KUBELET)
-            .iter()
-            .any(|(action, _)| *action == wanted)
-    })
+    scripts
+        .any(|(_, text)| script::actions(text, KUBELET).iter().any(|(action, _)| *action == wanted))
 }
 
 fn ships_link(case: &Case) -> bool {
-    matches!(
-        systemd::enablement(case.tree, KUBELET),
-        Enablement::Enabled(_)
-    )
+    matches!(systemd::enablement(case.tree, KUBELET), Enablement::Enabled(_))
 }
 
 fn is_enabled_outright(case: &Case) -> bool {
@@ -53,11 +47,7 @@ pub fn no_preset(case: &Case) -> Option<Hit> {
             let by_default =
                 case.packages[0].format == Format::Deb && install_script_does(case, Action::Preset);
             let is_enabled = by_default || is_enabled_outright(case);
-            let result = if is_enabled {
-                ""
-            } else {
-                ", so it stays down after a reboot"
-            };
+            let result = if is_enabled { "" } else { ", so it stays down after a reboot" };
             Some(
                 Hit::in_file(unit, format!("no preset enables kubelet.service{result}"))
                     .grave_if(!is_enabled),
@@ -67,15 +57,10 @@ pub fn no_preset(case: &Case) -> Option<Hit> {
 }
 
 pub fn preset_not_applied(case: &Case) -> Option<Hit> {
-    let unit = case
-        .unit()
-        .filter(|_| !install_script_does(case, Action::Preset))?;
+    let unit = case.unit().filter(|_| !install_script_does(case, Action::Preset))?;
     Some(if is_enabled_outright(case) {
-        Hit::in_file(
-            unit,
-            "kubelet.service is enabled outright, whatever a site's preset says",
-        )
-        .grave_if(false)
+        Hit::in_file(unit, "kubelet.service is enabled outright, whatever a site's preset says")
+            .grave_if(false)
     } else {
         Hit::in_file(
             unit,
@@ -85,16 +70,11 @@ pub fn preset_not_applied(case: &Case) -> Option<Hit> {
 }
 
 pub fn no_install_section(case: &Case) -> Option<Hit> {
-    let unit = case
-        .unit()
-        .filter(|_| case.start().is_some() && !ships_link(case))?;
+    let unit = case.unit().filter(|_| case.start().is_some() && !ships_link(case))?;
     let is_wanted = ["WantedBy", "RequiredBy", "UpheldBy"]
         .iter()
         .any(|key| !case.service.units_named_by(key).is_empty());
     (!is_wanted).then(|| {
-        Hit::in_file(
-            unit,
-            "the unit has no WantedBy= under [Install], so enabling it does nothing",
-        )
+        Hit::in_file(unit, "the unit has no WantedBy= under [Install], so enabling it does nothing")
     })
 }

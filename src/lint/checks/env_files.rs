@@ -9,11 +9,8 @@ use crate::systemd::{self, EnvFile, ProblemKind, Variable};
 
 pub const KUBEADM_FLAGS: &str = "/var/lib/kubelet/kubeadm-flags.env";
 /// Debian's, Red Hat's, and Kubespray's.
-const USUAL_FILES: [&str; 3] = [
-    "/etc/default/kubelet",
-    "/etc/sysconfig/kubelet",
-    "/etc/kubernetes/kubelet.env",
-];
+const USUAL_FILES: [&str; 3] =
+    ["/etc/default/kubelet", "/etc/sysconfig/kubelet", "/etc/kubernetes/kubelet.env"];
 
 pub fn usual_folder(format: Format) -> &'static str {
     match format {
@@ -43,23 +40,13 @@ pub fn env_file_unread(case: &Case) -> Vec<Hit> {
     }
     let read = files_read(case);
     let is_unread = |path: &&str| {
-        case.tree.exists(path)
-            && case
-                .tree
-                .resolve(path)
-                .is_some_and(|real| !read.contains(&real))
+        case.tree.exists(path) && case.tree.resolve(path).is_some_and(|real| !read.contains(&real))
     };
     if case.is_node() {
         let paths = USUAL_FILES.into_iter().chain([KUBEADM_FLAGS]);
-        return paths
-            .filter(is_unread)
-            .filter_map(|path| edited_in_vain(case, path))
-            .collect();
+        return paths.filter(is_unread).filter_map(|path| edited_in_vain(case, path)).collect();
     }
-    let paths = case
-        .entries()
-        .filter(|entry| looks_like_env_file(entry))
-        .map(|entry| &*entry.path);
+    let paths = case.entries().filter(|entry| looks_like_env_file(entry)).map(|entry| &*entry.path);
     let hit = |path: &str| {
         let message = format!(
             "{path} is shipped but never read: {}{}",
@@ -97,17 +84,9 @@ fn edited_in_vain(case: &Case, path: &str) -> Option<Hit> {
             .get(&set.name)
             .is_some_and(|it| it.value.bytes() == set.value.bytes())
     };
-    let EnvFile {
-        variables,
-        problems,
-    } = EnvFile::read(case.tree, path)?;
-    let lost = variables
-        .iter()
-        .find(|set| !set.value.is_empty() && !is_in_force(set));
-    let message = format!(
-        "{path} has settings that are never read: {}",
-        what_is_read(case)
-    );
+    let EnvFile { variables, problems } = EnvFile::read(case.tree, path)?;
+    let lost = variables.iter().find(|set| !set.value.is_empty() && !is_in_force(set));
+    let message = format!("{path} has settings that are never read: {}", what_is_read(case));
     let hit = match lost {
         Some(lost) => Hit::at(&lost.origin, message),
         None => Hit::at(&problems.iter().find(|it| it.is_grave)?.origin, message),
@@ -118,19 +97,10 @@ fn edited_in_vain(case: &Case, path: &str) -> Option<Hit> {
 
 pub fn env_file_wrong_family(case: &Case) -> Option<Hit> {
     let format = case.packages[0].format;
-    let other = if format == Format::Deb {
-        Format::Rpm
-    } else {
-        Format::Deb
-    };
+    let other = if format == Format::Deb { Format::Rpm } else { Format::Deb };
     let [own, others] = [format, other].map(|format| format!("{}/kubelet", usual_folder(format)));
-    let reference_to = |path: &str| {
-        case.service
-            .environment
-            .references
-            .iter()
-            .find(|it| it.pattern == path)
-    };
+    let reference_to =
+        |path: &str| case.service.environment.references.iter().find(|it| it.pattern == path);
     let wrong = reference_to(&others).filter(|_| reference_to(&own).is_none())?;
     Some(Hit::at(
         &wrong.origin,
@@ -143,17 +113,11 @@ pub fn env_file_not_config(case: &Case) -> Vec<Hit> {
     let is_for_admins = |entry: &&Entry| {
         entry.path.starts_with("/etc/") && entry.content().is_some() && read.contains(&*entry.path)
     };
-    let replaced = case
-        .entries()
-        .filter(is_for_admins)
-        .filter(|entry| entry.role != Role::Config);
+    let replaced = case.entries().filter(is_for_admins).filter(|entry| entry.role != Role::Config);
     let hit = |entry: &Entry| {
         Hit::in_file(
             &entry.path,
-            format!(
-                "{} is not marked as configuration that an upgrade keeps",
-                entry.path
-            ),
+            format!("{} is not marked as configuration that an upgrade keeps", entry.path),
         )
     };
     replaced.map(hit).collect()
@@ -161,26 +125,17 @@ pub fn env_file_not_config(case: &Case) -> Vec<Hit> {
 
 pub fn env_file_missing(case: &Case) -> Vec<Hit> {
     let conditions = &case.service.conditions;
-    let awaited = |pattern: &str| {
-        conditions
-            .iter()
-            .any(|it| it.subject == pattern && !it.is_triggering)
-    };
+    let awaited =
+        |pattern: &str| conditions.iter().any(|it| it.subject == pattern && !it.is_triggering);
     let references = &case.service.environment.references;
     let is_excused = |origin: &systemd::Origin| {
         if case.is_node() {
             !case.service.unmet_conditions().is_empty()
         } else {
-            references
-                .iter()
-                .any(|it| it.origin == *origin && awaited(&it.pattern))
+            references.iter().any(|it| it.origin == *origin && awaited(&it.pattern))
         }
     };
-    let problems = case
-        .service
-        .problems
-        .iter()
-        .filter(|it| it.kind == ProblemKind::MissingEnvFile);
+    let problems = case.service.problems.iter().filter(|it| it.kind == ProblemKind::MissingEnvFile);
     // Something else may write a file that the packages lack.
     problems
         .filter(|it| !is_excused(&it.origin))

@@ -6,14 +6,11 @@ use crate::lint::script::{self, Action};
 use crate::model::{Arch, BinaryFacts, Content, Entry, EntryKind, Format, Package, Version};
 
 fn binaries(package: &Package) -> impl Iterator<Item = (&Entry, &BinaryFacts)> {
-    package
-        .entries
-        .iter()
-        .filter_map(|entry| match entry.content()? {
-            Content::Blob(blob) => Some((entry, &blob.facts)),
-            Content::Summary { facts, .. } => Some((entry, facts.as_ref()?)),
-            Content::Bytes(_) => None,
-        })
+    package.entries.iter().filter_map(|entry| match entry.content()? {
+        Content::Blob(blob) => Some((entry, &blob.facts)),
+        Content::Summary { facts, .. } => Some((entry, facts.as_ref()?)),
+        Content::Bytes(_) => None,
+    })
 }
 
 pub fn wrong_architecture(package: &Package) -> Vec<Hit> {
@@ -23,10 +20,7 @@ pub fn wrong_architecture(package: &Package) -> Vec<Hit> {
         let (name, arch) = (entry.path.split().1, facts.arch.name_in(package.format));
         Hit::in_file(
             &entry.path,
-            format!(
-                "{name} is built for {arch}, but the package says {}",
-                package.arch
-            ),
+            format!("{name} is built for {arch}, but the package says {}", package.arch),
         )
     };
     wrong.map(hit).collect()
@@ -34,9 +28,7 @@ pub fn wrong_architecture(package: &Package) -> Vec<Hit> {
 
 pub fn wrong_version(package: &Package) -> Vec<Hit> {
     let upstream = &package.version.upstream;
-    let numbers = upstream
-        .split(|c: char| !c.is_ascii_digit() && c != '.')
-        .next();
+    let numbers = upstream.split(|c: char| !c.is_ascii_digit() && c != '.').next();
     let Some(stated) = numbers.and_then(|numbers| numbers.parse::<Version>().ok()) else {
         return Vec::new();
     };
@@ -50,14 +42,9 @@ pub fn wrong_version(package: &Package) -> Vec<Hit> {
             "crictl" => package.name.contains("cri"),
             _ => false,
         };
-        let agrees = facts
-            .versions
-            .iter()
-            .any(|it| (it.series, it.patch) == (stated.series, stated.patch));
-        let found = facts
-            .versions
-            .first()
-            .filter(|_| gives_the_version && !agrees)?;
+        let agrees =
+            facts.versions.iter().any(|it| (it.series, it.patch) == (stated.series, stated.patch));
+        let found = facts.versions.first().filter(|_| gives_the_version && !agrees)?;
         Some(Hit::in_file(
             &entry.path,
             format!("{name} is version {found}, but the package says {upstream}"),
@@ -69,19 +56,11 @@ pub fn wrong_version(package: &Package) -> Vec<Hit> {
 pub fn owns_system_folder(package: &Package) -> Vec<Hit> {
     let is_system_folder = |entry: &&Entry| {
         matches!(entry.kind, EntryKind::Directory)
-            && include_str!("system-folders.txt")
-                .lines()
-                .any(|folder| folder == &*entry.path)
+            && include_str!("system-folders.txt").lines().any(|folder| folder == &*entry.path)
     };
-    let entries = package
-        .entries
-        .iter()
-        .filter(|_| package.format == Format::Rpm);
+    let entries = package.entries.iter().filter(|_| package.format == Format::Rpm);
     let hit = |entry: &Entry| {
-        Hit::in_file(
-            &entry.path,
-            format!("the rpm owns {}, which is the system's", entry.path),
-        )
+        Hit::in_file(&entry.path, format!("the rpm owns {}, which is the system's", entry.path))
     };
     entries.filter(is_system_folder).map(hit).collect()
 }
@@ -106,10 +85,7 @@ pub fn world_writable(package: &Package) -> Vec<Hit> {
     let hit = |entry: &Entry| {
         Hit::in_file(
             &entry.path,
-            format!(
-                "{} has mode {:04o}, so anyone can change it",
-                entry.path, entry.mode
-            ),
+            format!("{} has mode {:04o}, so anyone can change it", entry.path, entry.mode),
         )
     };
     package.entries.iter().filter(is_open).map(hit).collect()
@@ -120,9 +96,7 @@ pub fn script_starts_kubelet(package: &Package) -> Vec<Hit> {
         let mut actions = script::actions(script, KUBELET).into_iter();
         let (_, line) = actions.find(|(action, _)| *action == Action::Start)?;
         let name = hook.name_in(package.format);
-        Some(Hit::new(format!(
-            "line {line} of the {name} script starts or restarts kubelet"
-        )))
+        Some(Hit::new(format!("line {line} of the {name} script starts or restarts kubelet")))
     };
     package.scripts.iter().filter_map(hit).collect()
 }

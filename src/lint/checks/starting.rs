@@ -22,12 +22,9 @@ pub fn unconditional_start(case: &Case) -> Option<Hit> {
 pub fn condition_on_kubelet_conf(case: &Case) -> Option<Hit> {
     let conditions = &case.service.conditions;
     let awaits_it = |it: &Condition| it.subject == KUBELET_CONF && !it.is_negated;
-    let has_other_trigger = conditions
-        .iter()
-        .any(|it| it.is_triggering && !awaits_it(it));
-    let found = conditions
-        .iter()
-        .find(|it| awaits_it(it) && !(it.is_triggering && has_other_trigger))?;
+    let has_other_trigger = conditions.iter().any(|it| it.is_triggering && !awaits_it(it));
+    let found =
+        conditions.iter().find(|it| awaits_it(it) && !(it.is_triggering && has_other_trigger))?;
     Some(Hit::at(
         &found.origin,
         format!("kubelet waits for {KUBELET_CONF}, which it must be running to get"),
@@ -36,12 +33,7 @@ pub fn condition_on_kubelet_conf(case: &Case) -> Option<Hit> {
 
 pub fn start_limit(case: &Case) -> Option<Hit> {
     let policy = RestartPolicy::of(case.service);
-    let RestartPolicy {
-        burst,
-        interval,
-        delay,
-        ..
-    } = policy;
+    let RestartPolicy { burst, interval, delay, .. } = policy;
     let message = format!(
         "systemd gives up on kubelet after {burst} starts in {interval} s, and restarts it every {delay} s"
     );
@@ -59,20 +51,10 @@ pub fn missing_program(case: &Case) -> Vec<Hit> {
     let Some(start) = case.start() else {
         return Vec::new();
     };
-    let before = case
-        .service
-        .commands("ExecStartPre")
-        .iter()
-        .filter(|it| !it.may_fail);
-    let missing = before
-        .chain([start])
-        .filter(|it| it.executable(case.tree).is_none());
-    let hit = |command: &Command| {
-        Some(Hit::at(
-            &command.origin,
-            why_missing(case, &command.program)?,
-        ))
-    };
+    let before = case.service.commands("ExecStartPre").iter().filter(|it| !it.may_fail);
+    let missing = before.chain([start]).filter(|it| it.executable(case.tree).is_none());
+    let hit =
+        |command: &Command| Some(Hit::at(&command.origin, why_missing(case, &command.program)?));
     missing.filter_map(hit).collect()
 }
 

@@ -58,9 +58,7 @@ const OTHER_SCRIPTS: [(&str, IndexTag); 6] = [
 
 /// The package without its entries.
 pub fn describe(header: &Header) -> Result<Archive> {
-    let scripts = OTHER_SCRIPTS
-        .into_iter()
-        .filter(|&(_, tag)| header.has(tag));
+    let scripts = OTHER_SCRIPTS.into_iter().filter(|&(_, tag)| header.has(tag));
     let scripts = scripts.map(|(name, tag)| (name.to_owned(), joined(header, tag, b'\n')));
     Ok(Archive {
         package: package(header)?,
@@ -78,9 +76,7 @@ fn package(header: &Header) -> Result<Package> {
         value.ok_or_else(|| damaged(format_args!("its header has no {name}")))
     };
     let number = |tag: IndexTag| header.number(tag).and_then(|it| u32::try_from(it).ok());
-    let relations = RELATIONS
-        .into_iter()
-        .flat_map(|(kind, tags)| relations(header, kind, tags));
+    let relations = RELATIONS.into_iter().flat_map(|(kind, tags)| relations(header, kind, tags));
     let scripts = Hook::ALL.map(|hook| (hook, script_tags(hook).0));
     let scripts = scripts.into_iter().filter(|&(_, tag)| header.has(tag));
     Ok(Package {
@@ -94,9 +90,7 @@ fn package(header: &Header) -> Result<Package> {
         arch: required(RPMTAG_ARCH, "architecture")?,
         about: about(header),
         relations: relations.collect(),
-        scripts: scripts
-            .map(|(hook, tag)| (hook, header.text(tag)))
-            .collect(),
+        scripts: scripts.map(|(hook, tag)| (hook, header.text(tag))).collect(),
         entries: Vec::new(),
         timestamp: number(RPMTAG_BUILDTIME).unwrap_or(0),
     })
@@ -124,20 +118,14 @@ fn relations(header: &Header, kind: RelationKind, tags: RelationTags) -> Vec<Rel
     };
     let names = header.strings(names).into_iter().enumerate();
     let names = names.filter(|(_, name)| !name.starts_with(b"rpmlib("));
-    let relation = |(index, name)| Relation {
-        kind,
-        name: escaped(name),
-        bound: bound(index),
-    };
+    let relation = |(index, name)| Relation { kind, name: escaped(name), bound: bound(index) };
     names.map(relation).collect()
 }
 
 fn comparison(flags: u64) -> Option<Comparison> {
     let flags = DependencyFlags::from_bits_retain(flags as u32);
     let sense = flags & (DependencyFlags::LE | DependencyFlags::GE);
-    Comparison::ALL
-        .into_iter()
-        .find(|&it| comparison_flags(it) == sense)
+    Comparison::ALL.into_iter().find(|&it| comparison_flags(it) == sense)
 }
 
 fn other_fields(header: &Header) -> BTreeMap<String, String> {

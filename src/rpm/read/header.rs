@@ -65,17 +65,14 @@ impl Header {
         let value = value.filter(|value| value.shape == Shape::Strings);
         let bytes = value.map_or(&[][..], |value| &self.bytes[value.range.clone()]);
         let terminated = bytes.split_inclusive(|&byte| byte == 0);
-        terminated
-            .map(|string| &string[..string.len() - 1])
-            .collect()
+        terminated.map(|string| &string[..string.len() - 1]).collect()
     }
 
     pub fn numbers(&self, tag: impl Into<u32>) -> Vec<u64> {
         let (bytes, width) = match self.values.get(&tag.into()) {
-            Some(Value {
-                shape: Shape::Numbers { width },
-                range,
-            }) => (&self.bytes[range.clone()], *width),
+            Some(Value { shape: Shape::Numbers { width }, range }) => {
+                (&self.bytes[range.clone()], *width)
+            }
             _ => (&[][..], 1),
         };
         let big_endian = |bytes: &[u8]| bytes.iter().fold(0, |n, &byte| n << 8 | u64::from(byte));
@@ -110,9 +107,7 @@ fn index(bytes: &[u8], count: usize) -> Result<BTreeMap<u32, Value>> {
     for record in bytes[RECORD..store_start].as_chunks().0 {
         let [tag, kind, offset, items] = words(record);
         let start = store_start.saturating_add(offset as usize);
-        let measured = bytes
-            .get(start..)
-            .and_then(|rest| measure(kind, items as usize, rest));
+        let measured = bytes.get(start..).and_then(|rest| measure(kind, items as usize, rest));
         let (shape, length) = measured
             .filter(|&(_, length)| length <= unclaimed)
             .ok_or_else(|| damaged(format_args!("tag {tag} does not fit in its header")))?;

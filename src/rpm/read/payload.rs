@@ -14,17 +14,12 @@ pub fn read(unpacked: impl Read, meter: &Meter, files: Vec<File>) -> Result<Vec<
     let mut entries = Entries::default();
     let contents = read_contents(unpacked, meter, &files, &mut entries)?;
     // Of a set of hard links, only one has the content.
-    let by_identity: HashMap<_, _> = contents
-        .iter()
-        .map(|(&index, content)| (files[index].identity, content))
-        .collect();
+    let by_identity: HashMap<_, _> =
+        contents.iter().map(|(&index, content)| (files[index].identity, content)).collect();
     for (index, mut file) in files.into_iter().enumerate() {
         let content = || match file.size {
             0 => Some(Content::Bytes([].into())),
-            _ => contents
-                .get(&index)
-                .or(by_identity.get(&file.identity).copied())
-                .cloned(),
+            _ => contents.get(&index).or(by_identity.get(&file.identity).copied()).cloned(),
         };
         let kind = file.kind.take().or_else(|| content().map(EntryKind::File));
         let kind = kind.ok_or_else(|| damaged("its payload lacks a file that its header lists"))?;
@@ -72,20 +67,11 @@ struct Lookup<'a> {
 
 impl<'a> Lookup<'a> {
     fn new(files: &'a [File]) -> Self {
-        let regular = files
-            .iter()
-            .zip(0..)
-            .filter(|(file, _)| file.kind.is_none());
+        let regular = files.iter().zip(0..).filter(|(file, _)| file.kind.is_none());
         Self {
             files,
-            by_path: files
-                .iter()
-                .map(|file| file.path.as_ref())
-                .zip(0..)
-                .collect(),
-            last_link: regular
-                .map(|(file, index)| (file.identity, index))
-                .collect(),
+            by_path: files.iter().map(|file| file.path.as_ref()).zip(0..).collect(),
+            last_link: regular.map(|(file, index)| (file.identity, index)).collect(),
         }
     }
 

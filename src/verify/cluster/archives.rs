@@ -22,27 +22,15 @@ impl Archives {
         let mut files = BTreeMap::new();
         for entry in fs_err::read_dir(folder).map_err(Error::reading)? {
             let path = entry?.path();
-            if path
-                .extension()
-                .is_some_and(|it| it.eq_ignore_ascii_case("tar"))
-            {
-                files.extend(
-                    names_in(&path)?
-                        .into_iter()
-                        .map(|name| (name, path.clone())),
-                );
+            if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("tar")) {
+                files.extend(names_in(&path)?.into_iter().map(|name| (name, path.clone())));
             }
         }
         if files.is_empty() {
-            return Err(
-                Error::input(format!("{} holds no .tar archive", folder.display()))
-                    .help(HOW_TO_SAVE),
-            );
+            return Err(Error::input(format!("{} holds no .tar archive", folder.display()))
+                .help(HOW_TO_SAVE));
         }
-        Ok(Self {
-            folder: folder.to_owned(),
-            files,
-        })
+        Ok(Self { folder: folder.to_owned(), files })
     }
 
     /// Fails unless it has an image of this last name, from any registry, with this tag if one is given.
@@ -68,17 +56,11 @@ impl Archives {
             })
         };
         let found = self.files.get_key_value(image).or_else(newest);
-        found
-            .map(|(name, path)| (name.as_str(), path.as_path()))
-            .ok_or_else(|| self.lacks(image))
+        found.map(|(name, path)| (name.as_str(), path.as_path())).ok_or_else(|| self.lacks(image))
     }
 
     fn lacks(&self, image: &str) -> Error {
-        Error::input(format!(
-            "{} has no archive of {image}",
-            self.folder.display()
-        ))
-        .help(
+        Error::input(format!("{} has no archive of {image}", self.folder.display())).help(
             "`kubeadm config images list` names the images; kube-proxy and CoreDNS are not needed",
         )
     }
@@ -86,18 +68,13 @@ impl Archives {
 
 /// `registry:5000/etcd:3.6` gives `registry:5000/etcd` and `3.6`.
 pub fn split_tag(image: &str) -> (&str, &str) {
-    image
-        .rsplit_once(':')
-        .filter(|(_, tag)| !tag.contains('/'))
-        .unwrap_or((image, ""))
+    image.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((image, ""))
 }
 
 /// `registry:5000/etcd:3.6` gives `etcd`.
 pub fn short_name(image: &str) -> &str {
     let repository = split_tag(image).0;
-    repository
-        .rsplit_once('/')
-        .map_or(repository, |(_, name)| name)
+    repository.rsplit_once('/').map_or(repository, |(_, name)| name)
 }
 
 fn names_in(path: &Path) -> Result<Vec<String>> {
@@ -126,9 +103,9 @@ fn read_names(file: fs_err::File) -> io::Result<Vec<String>> {
         }
         let path = entry.path_bytes().into_owned();
         if let b"manifest.json" | b"index.json" = path.strip_prefix(b"./").unwrap_or(&path) {
-            names.extend(names_in_index(&serde_json::from_reader(
-                io::BufReader::new(entry.take(INDEX_LIMIT)),
-            )?));
+            names.extend(names_in_index(&serde_json::from_reader(io::BufReader::new(
+                entry.take(INDEX_LIMIT),
+            ))?));
         }
     }
     Ok(names)
@@ -140,17 +117,11 @@ fn names_in_index(index: &Value) -> Vec<String> {
     }
     let docker = items(index).flat_map(|image| items(&image["RepoTags"]));
     let oci = items(&index["manifests"]).flat_map(|image| {
-        [
-            "io.containerd.image.name",
-            "org.opencontainers.image.ref.name",
-        ]
-        .map(|key| &image["annotations"][key])
+        ["io.containerd.image.name", "org.opencontainers.image.ref.name"]
+            .map(|key| &image["annotations"][key])
     });
     // OCI's name may be a bare tag.
-    let names = docker
-        .chain(oci)
-        .filter_map(Value::as_str)
-        .filter(|name| name.contains('/'));
+    let names = docker.chain(oci).filter_map(Value::as_str).filter(|name| name.contains('/'));
     names.map(str::to_owned).collect()
 }
 
@@ -162,10 +133,7 @@ mod tests {
 
     #[test]
     fn a_registry_port_is_not_a_tag() {
-        assert_eq!(
-            split_tag("host:5000/k8s/etcd:3.6"),
-            ("host:5000/k8s/etcd", "3.6")
-        );
+        assert_eq!(split_tag("host:5000/k8s/etcd:3.6"), ("host:5000/k8s/etcd", "3.6"));
         assert_eq!(split_tag("host:5000/etcd"), ("host:5000/etcd", ""));
         assert_eq!(short_name("host:5000/k8s/etcd:3.6"), "etcd");
     }
@@ -188,18 +156,9 @@ mod tests {
     fn the_exact_tag_wins_and_then_the_newest() {
         let files = ["r/etcd:3.5.9-0", "r/etcd:3.5.16-0", "other/etcd:4"]
             .map(|it| (it.to_owned(), PathBuf::new()));
-        let archives = Archives {
-            folder: "images".into(),
-            files: files.into(),
-        };
-        assert_eq!(
-            archives.find("r/etcd:3.5.9-0", true).unwrap().0,
-            "r/etcd:3.5.9-0"
-        );
-        assert_eq!(
-            archives.find("r/etcd:3.6.5-0", true).unwrap().0,
-            "r/etcd:3.5.16-0"
-        );
+        let archives = Archives { folder: "images".into(), files: files.into() };
+        assert_eq!(archives.find("r/etcd:3.5.9-0", true).unwrap().0, "r/etcd:3.5.9-0");
+        assert_eq!(archives.find("r/etcd:3.6.5-0", true).unwrap().0, "r/etcd:3.5.16-0");
         let error = archives.find("r/etcd:3.6.5-0", false).unwrap_err();
         assert_eq!(error.message, "images has no archive of r/etcd:3.6.5-0");
     }

@@ -14,11 +14,7 @@ use crate::verify::lab::Lab;
 use crate::verify::target::Target;
 
 const TRANSFER_LIMIT: Duration = Duration::from_secs(1800);
-const CONTROL_PLANE: [&str; 3] = [
-    "kube-apiserver",
-    "kube-controller-manager",
-    "kube-scheduler",
-];
+const CONTROL_PLANE: [&str; 3] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler"];
 /// Their versions are not Kubernetes' own, so a folder may hold others than kubeadm names.
 const COMPANIONS: [&str; 2] = ["etcd", "pause"];
 
@@ -59,14 +55,10 @@ impl Images {
             };
             let previous = previous_version(target).filter(|from| can_upgrade(from, &version));
             for tag in previous.iter().chain([&version]).map(tag) {
-                CONTROL_PLANE
-                    .iter()
-                    .try_for_each(|name| archives.require(name, Some(&tag)))?;
+                CONTROL_PLANE.iter().try_for_each(|name| archives.require(name, Some(&tag)))?;
             }
         }
-        COMPANIONS
-            .iter()
-            .try_for_each(|name| archives.require(name, None))?;
+        COMPANIONS.iter().try_for_each(|name| archives.require(name, None))?;
         Ok(Self::Folder(archives))
     }
 
@@ -82,14 +74,9 @@ impl Images {
             }
         }
         let (etcd, pause) = (import("etcd")?, import("pause")?);
-        let substitutes = [&etcd, &pause]
-            .into_iter()
-            .filter(|image| !listing.lines().any(|it| it == *image));
-        Ok(Loaded {
-            substitutes: substitutes.cloned().collect(),
-            etcd,
-            pause,
-        })
+        let substitutes =
+            [&etcd, &pause].into_iter().filter(|image| !listing.lines().any(|it| it == *image));
+        Ok(Loaded { substitutes: substitutes.cloned().collect(), etcd, pause })
     }
 
     /// Returns the name of the image that the member got.
@@ -110,20 +97,13 @@ impl Images {
         if output.success() {
             return Ok(name.to_owned());
         }
-        Err(Error::machine(format!(
-            "containerd cannot import {name}: {}",
-            output.summary()
-        )))
+        Err(Error::machine(format!("containerd cannot import {name}: {}", output.summary())))
     }
 }
 
 /// Writes an image to a temporary archive, and pulls it first unless the engine has it.
 fn save(lab: &Lab, image: &str) -> Result<tempfile::TempPath> {
-    if lab
-        .engine
-        .call(&["image", "inspect", image], ENGINE_LIMIT)
-        .is_err()
-    {
+    if lab.engine.call(&["image", "inspect", image], ENGINE_LIMIT).is_err() {
         let help = "name a folder of image archives with --cluster-images";
         if lab.offline {
             let engine = lab.engine.name();
@@ -138,9 +118,6 @@ fn save(lab: &Lab, image: &str) -> Result<tempfile::TempPath> {
             .map_err(|error| error.help(help))?;
     }
     let archive = tempfile::NamedTempFile::new()?.into_temp_path();
-    lab.engine.call(
-        &["save", "--output", &archive.to_string_lossy(), image],
-        TRANSFER_LIMIT,
-    )?;
+    lab.engine.call(&["save", "--output", &archive.to_string_lossy(), image], TRANSFER_LIMIT)?;
     Ok(archive)
 }

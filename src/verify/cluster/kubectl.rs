@@ -32,11 +32,8 @@ impl Cluster<'_> {
                 return Ok(output.stdout.trim().to_owned());
             }
             if Instant::now() > deadline {
-                let seen = if output.success() {
-                    tail(&output.stdout, 20)
-                } else {
-                    output.summary()
-                };
+                let seen =
+                    if output.success() { tail(&output.stdout, 20) } else { output.summary() };
                 return Err(about.fault(expected, seen, command));
             }
             std::thread::sleep(Duration::from_secs(1));
@@ -45,8 +42,7 @@ impl Cluster<'_> {
 
     /// The same, for a command that only has to succeed.
     pub fn apply(&self, about: &Member, expected: &str, arguments: &str) -> Check {
-        self.eventually(about, expected, arguments, |_| true)
-            .map(drop)
+        self.eventually(about, expected, arguments, |_| true).map(drop)
     }
 
     fn kubectl(&self, arguments: &str) -> String {
@@ -79,10 +75,8 @@ impl Cluster<'_> {
             "get lease {} --namespace kube-node-lease --output 'jsonpath={{.spec.renewTime}}'",
             member.name
         );
-        let expected = format!(
-            "the {}'s kubelet reports to the API server after {since}",
-            member.name
-        );
+        let expected =
+            format!("the {}'s kubelet reports to the API server after {since}", member.name);
         self.eventually(member, &expected, &lease, |renewed| renewed > since)?;
 
         let field = r#"{.status.conditions[?(@.type=="Ready")]['status','message']}"#;
@@ -109,24 +103,16 @@ impl Cluster<'_> {
     pub fn start_pod(&self) -> Check {
         let variables =
             context! { pod => POD, node => self.worker.name, image => &self.loaded.etcd };
-        self.control_plane
-            .write(POD_FILE, &render(template!("pod.yaml.j2"), variables)?)?;
-        self.apply(
-            &self.worker,
-            "a pod can be created",
-            &format!("apply --filename {POD_FILE}"),
-        )
+        self.control_plane.write(POD_FILE, &render(template!("pod.yaml.j2"), variables)?)?;
+        self.apply(&self.worker, "a pod can be created", &format!("apply --filename {POD_FILE}"))
     }
 
     /// Both go from the API server to the address that the Node shows, and on to a live container.
     pub fn expect_pod_answers(&self) -> Check {
         let exec = format!("exec {POD} -- etcd --version");
-        self.eventually(
-            &self.worker,
-            "`kubectl exec` works on the worker's pod",
-            &exec,
-            |seen| seen.starts_with("etcd Version"),
-        )?;
+        self.eventually(&self.worker, "`kubectl exec` works on the worker's pod", &exec, |seen| {
+            seen.starts_with("etcd Version")
+        })?;
         let has_own_name = |seen: &str| seen.contains(POD);
         self.eventually(
             &self.worker,

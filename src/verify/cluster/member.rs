@@ -101,17 +101,11 @@ impl<'a> Member<'a> {
             Role::ControlPlane => ("control-plane", "--env=ADDRESSES=10"),
             Role::Worker => ("worker", "--env=ADDRESSES=11 12"),
         };
-        let flags = [
-            &HOST_FLAGS[..],
-            &[addresses, "--hostname", name, "--network", &network.name],
-        ]
-        .concat();
+        let flags = [&HOST_FLAGS[..], &[addresses, "--hostname", name, "--network", &network.name]]
+            .concat();
         let mut host = Host::boot_with(lab, &candidate.image, name, &flags, template!("entry.sh"))?;
         host.limit = COMMAND_LIMIT + release.kubelet.delay;
-        let address = host
-            .run("tail -n 1 /run/kubesmith/addresses")?
-            .trim()
-            .to_owned();
+        let address = host.run("tail -n 1 /run/kubesmith/addresses")?.trim().to_owned();
         Ok(Self {
             host,
             lab,
@@ -155,8 +149,7 @@ impl<'a> Member<'a> {
         let before = self.files()?;
         self.install(&Vec::from_iter(files))?;
         let after = self.files()?;
-        self.installed_files
-            .extend(after.difference(&before).cloned());
+        self.installed_files.extend(after.difference(&before).cloned());
         Ok(())
     }
 
@@ -192,25 +185,16 @@ impl<'a> Member<'a> {
 
     /// Points containerd at its images and the packaged plugins.
     pub fn configure_runtime(&self, images: &Loaded) -> Check {
-        let config = render(
-            template!("containerd.toml.j2"),
-            context! { pause_image => &images.pause },
-        )?;
+        let config =
+            render(template!("containerd.toml.j2"), context! { pause_image => &images.pause })?;
         self.write("/etc/containerd/config.toml", &config)?;
-        self.write(
-            "/etc/cni/net.d/10-kubesmith.conflist",
-            template!("cni.conflist"),
-        )?;
+        self.write("/etc/cni/net.d/10-kubesmith.conflist", template!("cni.conflist"))?;
         self.start_runtime()
     }
 
     /// `command`, with the packages' programs on the PATH even if `bin-dir` is not.
     pub fn with_path(&self, command: &str) -> String {
-        let kubeadm = self
-            .release
-            .packages
-            .iter()
-            .find_map(|file| file.program("kubeadm"));
+        let kubeadm = self.release.packages.iter().find_map(|file| file.program("kubeadm"));
         match kubeadm.and_then(|path| path.rsplit_once('/')) {
             None | Some(("/usr/bin" | "/usr/local/bin", _)) => command.to_owned(),
             Some((folder, _)) => format!("PATH={}:$PATH {command}", shell_word(folder)),
@@ -232,11 +216,7 @@ impl<'a> Member<'a> {
                 self.name
             )));
         }
-        if let Some(warning) = output
-            .stderr
-            .lines()
-            .find(|line| line.contains("Service-Kubelet"))
-        {
+        if let Some(warning) = output.stderr.lines().find(|line| line.contains("Service-Kubelet")) {
             let fault = self.fault(
                 format!("kubeadm finds kubelet enabled on the {}", self.name),
                 warning.trim(),
@@ -254,10 +234,7 @@ impl<'a> Member<'a> {
 
     pub fn save_logs(&self, folder: &Path) -> Result<()> {
         let logs = [
-            (
-                "journal",
-                "journalctl --no-pager --output short-iso-precise",
-            ),
+            ("journal", "journalctl --no-pager --output short-iso-precise"),
             ("pods", "tail -v -n 200 /var/log/pods/*/*/*.log"),
         ];
         for (kind, command) in logs {

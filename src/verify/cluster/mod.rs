@@ -98,11 +98,7 @@ pub fn run(lab: &Lab, subjects: &[Subject], image_folder: Option<&Path>) -> Resu
             Ok(candidate) => candidates.push(candidate),
             Err(cause) => {
                 let not_run = |step: Step| {
-                    Verdict::new(
-                        step.name,
-                        Err(Stop::NotRun(cause.to_string())),
-                        Duration::ZERO,
-                    )
+                    Verdict::new(step.name, Err(Stop::NotRun(cause.to_string())), Duration::ZERO)
                 };
                 let mut column =
                     Column::new(target, vec![image.clone()], STEPS.map(not_run).into());
@@ -176,13 +172,7 @@ impl<'a> Cluster<'a> {
             control_plane_start,
         )?;
         let worker = Member::boot(lab, &network, Role::Worker, pair.worker, worker_start)?;
-        Ok(Self {
-            control_plane,
-            worker,
-            images,
-            loaded: Loaded::default(),
-            _network: network,
-        })
+        Ok(Self { control_plane, worker, images, loaded: Loaded::default(), _network: network })
     }
 
     /// In the order in which kubeadm wants them upgraded.
@@ -193,19 +183,14 @@ impl<'a> Cluster<'a> {
     /// Says where they are.
     fn save_journals(&self) -> String {
         let save = || -> Result<_> {
-            let folder = tempfile::Builder::new()
-                .prefix("kubesmith-cluster-")
-                .tempdir()?;
+            let folder = tempfile::Builder::new().prefix("kubesmith-cluster-").tempdir()?;
             // The engine may have lost one host, and the other's journal is then all that there is.
             let [first, second] = self.members().map(|member| member.save_logs(folder.path()));
             first.or(second)?;
             Ok(folder.keep())
         };
         match save() {
-            Ok(folder) => format!(
-                "the hosts' journals and pod logs are in {}",
-                folder.display()
-            ),
+            Ok(folder) => format!("the hosts' journals and pod logs are in {}", folder.display()),
             Err(error) => format!("the hosts' journals could not be saved: {error}"),
         }
     }
@@ -214,11 +199,7 @@ impl<'a> Cluster<'a> {
 /// The text of a file in templates/cluster/.
 macro_rules! template {
     ($name:literal) => {
-        include_str!(concat!(
-            env!("CARGO_MANIFEST_DIR"),
-            "/templates/cluster/",
-            $name
-        ))
+        include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/templates/cluster/", $name))
     };
 }
 use template;
@@ -226,7 +207,5 @@ use template;
 fn render(template: &str, variables: Value) -> Result<String> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment
-        .render_str(template, variables)
-        .map_err(Error::machine)
+    environment.render_str(template, variables).map_err(Error::machine)
 }

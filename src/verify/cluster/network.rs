@@ -19,14 +19,8 @@ impl<'a> Network<'a> {
             "docker" => "--opt=com.docker.network.bridge.inhibit_ipv4=true",
             _ => "--disable-dns",
         };
-        let args = [
-            "network",
-            "create",
-            "--internal",
-            no_gateway,
-            "--label=kubesmith=verify",
-            &name,
-        ];
+        let args =
+            ["network", "create", "--internal", no_gateway, "--label=kubesmith=verify", &name];
         lab.engine.call_to_end(&args)?;
         Ok(Self { lab, name })
     }
@@ -46,9 +40,7 @@ impl Drop for Network<'_> {
             lab.remove(&host);
         }
         if let Err(error) = lab.engine.call_to_end(&["network", "rm", name]) {
-            ui::warn(format_args!(
-                "the network {name} may be left behind: {error}"
-            ));
+            ui::warn(format_args!("the network {name} may be left behind: {error}"));
         }
     }
 }

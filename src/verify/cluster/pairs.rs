@@ -17,25 +17,15 @@ pub struct Pair<'a> {
 
 impl Pair<'_> {
     pub fn label(&self) -> String {
-        format!(
-            "{}+{}",
-            self.control_plane.target.label, self.worker.target.label
-        )
+        format!("{}+{}", self.control_plane.target.label, self.worker.target.label)
     }
 
     pub fn column(&self, verdicts: Vec<Verdict>) -> Column {
         let hosts = vec![self.control_plane.image.clone(), self.worker.image.clone()];
         let mut column = Column::new(&self.control_plane.target, hosts, verdicts);
         column.label = self.label();
-        let paths = self
-            .worker
-            .target
-            .packages
-            .iter()
-            .map(|file| file.path.display().to_string());
-        let more: Vec<_> = paths
-            .filter(|path| !column.packages.contains(path))
-            .collect();
+        let paths = self.worker.target.packages.iter().map(|file| file.path.display().to_string());
+        let more: Vec<_> = paths.filter(|path| !column.packages.contains(path)).collect();
         column.packages.extend(more);
         column
     }
@@ -45,11 +35,7 @@ impl Pair<'_> {
         let targets = [&self.control_plane.target, &self.worker.target];
         let upgrades = upgrade_obstacle(targets).is_none();
         let [control_plane, worker] = targets.map(|target| {
-            let packages = if upgrades {
-                &target.previous
-            } else {
-                &target.packages
-            };
+            let packages = if upgrades { &target.previous } else { &target.packages };
             Release::of(target, packages)?
                 .ok_or_else(|| Error::input("--upgrade-from has no kubelet"))
         });
@@ -80,48 +66,29 @@ pub fn upgrade_obstacle(targets: [&Target; 2]) -> Option<String> {
 }
 
 pub fn previous_version(target: &Target) -> Option<Version> {
-    target
-        .previous
-        .iter()
-        .find_map(|file| file.kubernetes_version())
+    target.previous.iter().find_map(|file| file.kubernetes_version())
 }
 
 /// Puts every candidate in a cluster of its own version, the newest first.
 pub fn pair_up(candidates: &[Candidate]) -> Vec<Pair<'_>> {
     let mut by_version: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for candidate in candidates {
-        by_version
-            .entry(candidate.target.kubernetes_version())
-            .or_default()
-            .push(candidate);
+        by_version.entry(candidate.target.kubernetes_version()).or_default().push(candidate);
     }
     let pairs = by_version.into_values().rev().flat_map(|candidates| {
-        let (debs, rpms): (Vec<_>, Vec<_>) = candidates
-            .into_iter()
-            .partition(|it| it.target.distro.format == Format::Deb);
+        let (debs, rpms): (Vec<_>, Vec<_>) =
+            candidates.into_iter().partition(|it| it.target.distro.format == Format::Deb);
         mix(&debs, &rpms)
     });
-    pairs
-        .map(|(control_plane, worker)| Pair {
-            control_plane,
-            worker,
-        })
-        .collect()
+    pairs.map(|(control_plane, worker)| Pair { control_plane, worker }).collect()
 }
 
 /// The fewest pairs that use everything, each with one of either kind where there are both.
 fn mix<T: Copy>(debs: &[T], rpms: &[T]) -> Vec<(T, T)> {
     match (debs, rpms) {
-        (all, []) | ([], all) => all
-            .chunks(2)
-            .map(|two| (two[0], two[two.len() - 1]))
-            .collect(),
+        (all, []) | ([], all) => all.chunks(2).map(|two| (two[0], two[two.len() - 1])).collect(),
         _ => {
-            let endless = debs
-                .iter()
-                .copied()
-                .cycle()
-                .zip(rpms.iter().copied().cycle());
+            let endless = debs.iter().copied().cycle().zip(rpms.iter().copied().cycle());
             endless.take(debs.len().max(rpms.len())).collect()
         }
     }
@@ -133,10 +100,7 @@ mod tests {
 
     #[test]
     fn every_host_gets_a_partner_of_the_other_format_if_there_is_one() {
-        assert_eq!(
-            mix(&["a", "b", "c"], &["X", "Y"]),
-            [("a", "X"), ("b", "Y"), ("c", "X")]
-        );
+        assert_eq!(mix(&["a", "b", "c"], &["X", "Y"]), [("a", "X"), ("b", "Y"), ("c", "X")]);
         assert_eq!(mix(&["a"], &["X", "Y"]), [("a", "X"), ("a", "Y")]);
         assert_eq!(mix(&["a", "b", "c"], &[]), [("a", "b"), ("c", "c")]);
         assert_eq!(mix(&[], &["X"]), [("X", "X")]);

@@ -19,18 +19,9 @@ pub struct Release {
 impl Release {
     /// `packages` are the target's own or its previous ones. `None` when they hold no kubelet.
     pub fn of(target: &Target, packages: &[PackageFile]) -> Result<Option<Self>> {
-        let target = Target {
-            packages: packages.to_vec(),
-            ..target.clone()
-        };
-        let parts = target
-            .kubernetes_version()
-            .zip(Expected::of(&target)?.kubelet);
-        Ok(parts.map(|(version, kubelet)| Self {
-            version,
-            packages: target.packages,
-            kubelet,
-        }))
+        let target = Target { packages: packages.to_vec(), ..target.clone() };
+        let parts = target.kubernetes_version().zip(Expected::of(&target)?.kubelet);
+        Ok(parts.map(|(version, kubelet)| Self { version, packages: target.packages, kubelet }))
     }
 
     /// As kubeadm and image tags spell the version.
@@ -50,17 +41,10 @@ impl Release {
 
     /// The items of a list that the packages pass to kubelet under this flag.
     pub fn listed(&self, flag: &str) -> BTreeSet<&str> {
-        let flags = self
-            .kubelet
-            .arguments
-            .iter()
-            .filter_map(|it| it.split_once('='));
+        let flags = self.kubelet.arguments.iter().filter_map(|it| it.split_once('='));
         // kubelet reads `_` in a flag's name as `-`.
         let lists = flags.filter(|(name, _)| name.replace('_', "-") == flag);
-        lists
-            .flat_map(|(_, list)| list.split(','))
-            .filter(|item| !item.is_empty())
-            .collect()
+        lists.flat_map(|(_, list)| list.split(',')).filter(|item| !item.is_empty()).collect()
     }
 }
 

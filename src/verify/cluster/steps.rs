@@ -21,11 +21,7 @@ const INIT_FILE: &str = "/kubesmith/init.yaml";
 pub fn init(cluster: &mut Cluster) -> Check<Note> {
     cluster.control_plane.install_release()?;
     cluster.loaded = load_images(cluster, &cluster.control_plane)?;
-    let Cluster {
-        control_plane,
-        loaded,
-        ..
-    } = &*cluster;
+    let Cluster { control_plane, loaded, .. } = &*cluster;
     control_plane.configure_runtime(loaded)?;
 
     let variables = context! {
@@ -45,9 +41,9 @@ pub fn init(cluster: &mut Cluster) -> Check<Note> {
 /// Imports the images that the control plane's installed kubeadm names.
 pub fn load_images(cluster: &Cluster, member: &Member) -> Check<Loaded> {
     let version = cluster.control_plane.release.tag();
-    let listing = cluster.control_plane.kubeadm(&format!(
-        "config images list --kubernetes-version {version}"
-    ))?;
+    let listing = cluster
+        .control_plane
+        .kubeadm(&format!("config images list --kubernetes-version {version}"))?;
     Ok(cluster.images.load(&listing, member)?)
 }
 
@@ -106,9 +102,7 @@ pub fn node_ip(cluster: &mut Cluster) -> Check<Note> {
 }
 
 fn expect_second_address(cluster: &Cluster) -> Check {
-    let Member {
-        address, release, ..
-    } = &cluster.worker;
+    let Member { address, release, .. } = &cluster.worker;
     let expected = format!(
         "the worker's Node has the address {address}, from --node-ip in {}",
         release.kubelet.env_file
@@ -119,10 +113,8 @@ fn expect_second_address(cluster: &Cluster) -> Check {
 
 pub fn labels(cluster: &mut Cluster) -> Check<Note> {
     let worker = &cluster.worker;
-    let (labels, taints) = (
-        worker.release.listed("--node-labels"),
-        worker.release.listed("--register-with-taints"),
-    );
+    let (labels, taints) =
+        (worker.release.listed("--node-labels"), worker.release.listed("--register-with-taints"));
     if labels.is_empty() && taints.is_empty() {
         return Err(Stop::NotApplicable(
             "the manifest of the packages that joined sets no labels or taints in a stock unit"
@@ -131,9 +123,8 @@ pub fn labels(cluster: &mut Cluster) -> Check<Note> {
     }
     let list = |items: &BTreeSet<&str>| Vec::from_iter(items.iter().copied()).join(", ");
     let expected = format!("the worker's Node has the labels {}", list(&labels));
-    cluster.expect_field(worker, &expected, "{.metadata.labels}", |seen| {
-        has_labels(seen, &labels)
-    })?;
+    cluster
+        .expect_field(worker, &expected, "{.metadata.labels}", |seen| has_labels(seen, &labels))?;
     let expected = format!("the worker's Node has the taints {}", list(&taints));
     let field = r#"{range .spec.taints[*]}{.key}={.value}:{.effect}{"\n"}{end}"#;
     cluster.expect_field(worker, &expected, field, |seen| has_taints(seen, &taints))?;
@@ -142,27 +133,20 @@ pub fn labels(cluster: &mut Cluster) -> Check<Note> {
 
 fn has_labels(json: &str, wanted: &BTreeSet<&str>) -> bool {
     let labels: serde_json::Value = serde_json::from_str(json).unwrap_or_default();
-    let mut pairs = wanted
-        .iter()
-        .map(|label| label.split_once('=').unwrap_or((label, "")));
+    let mut pairs = wanted.iter().map(|label| label.split_once('=').unwrap_or((label, "")));
     pairs.all(|(key, value)| labels[key] == value)
 }
 
 fn has_taints(lines: &str, wanted: &BTreeSet<&str>) -> bool {
     // A taint with no value may be written with or without its `=`.
     let plain = |taint: &str| taint.replace("=:", ":");
-    wanted
-        .iter()
-        .all(|taint| lines.lines().any(|line| plain(line) == plain(taint)))
+    wanted.iter().all(|taint| lines.lines().any(|line| plain(line) == plain(taint)))
 }
 
 pub fn reboot(cluster: &mut Cluster) -> Check<Note> {
     reboot_both(cluster)?;
     for member in cluster.members() {
-        let expected = format!(
-            "kubelet starts by itself after a reboot of the {}",
-            member.name
-        );
+        let expected = format!("kubelet starts by itself after a reboot of the {}", member.name);
         member.expect(
             &expected,
             "systemctl is-active kubelet | grep ^activ || systemctl status --lines 0 kubelet",
@@ -177,10 +161,8 @@ pub fn reboot(cluster: &mut Cluster) -> Check<Note> {
 }
 
 fn reboot_both(cluster: &Cluster) -> Check {
-    let (control_plane, worker) = rayon::join(
-        || cluster.control_plane.reboot(),
-        || cluster.worker.reboot(),
-    );
+    let (control_plane, worker) =
+        rayon::join(|| cluster.control_plane.reboot(), || cluster.worker.reboot());
     control_plane.and(worker)
 }
 
@@ -206,10 +188,7 @@ pub fn reset(cluster: &mut Cluster) -> Check<Note> {
         }
         let left = member.purge_release()?;
         if let Some(first) = left.first() {
-            let expected = format!(
-                "a purge leaves no links or work files on the {}",
-                member.name
-            );
+            let expected = format!("a purge leaves no links or work files on the {}", member.name);
             return Err(member.fault(
                 expected,
                 left.join("\n"),
@@ -222,10 +201,7 @@ pub fn reset(cluster: &mut Cluster) -> Check<Note> {
 
 /// By the host's clock, in a form that sorts with the API server's times.
 pub fn now(member: &Member) -> Check<String> {
-    Ok(member
-        .run("date -u +%Y-%m-%dT%H:%M:%S.%6NZ")?
-        .trim()
-        .to_owned())
+    Ok(member.run("date -u +%Y-%m-%dT%H:%M:%S.%6NZ")?.trim().to_owned())
 }
 
 #[cfg(test)]
@@ -244,10 +220,7 @@ mod tests {
     #[test]
     fn taints_must_match_in_key_value_and_effect() {
         let seen = "a=b:NoSchedule\nbare=:NoExecute";
-        assert!(has_taints(
-            seen,
-            &["a=b:NoSchedule", "bare:NoExecute", "bare=:NoExecute"].into()
-        ));
+        assert!(has_taints(seen, &["a=b:NoSchedule", "bare:NoExecute", "bare=:NoExecute"].into()));
         for wrong in ["a:NoSchedule", "a=b:NoExecute", "b:NoSchedule"] {
             assert!(!has_taints(seen, &[wrong].into()), "{wrong}");
         }

@@ -25,11 +25,7 @@ pub fn upgrade(cluster: &mut Cluster) -> Check<Note> {
     upgrade_kubelet(cluster, Role::ControlPlane)?;
 
     upgrade_kubeadm(&mut cluster.worker)?;
-    kubeadm_patiently(
-        cluster,
-        &cluster.worker,
-        &format!("upgrade node {IGNORE_MACHINE}"),
-    )?;
+    kubeadm_patiently(cluster, &cluster.worker, &format!("upgrade node {IGNORE_MACHINE}"))?;
     upgrade_kubelet(cluster, Role::Worker)?;
 
     // The drain took the pod, and so far only the old packages have been through a reboot.
@@ -43,18 +39,14 @@ pub fn upgrade(cluster: &mut Cluster) -> Check<Note> {
     } else {
         ""
     };
-    Ok(Some(format!(
-        "from {from} to {}{restarts}",
-        release.version
-    )))
+    Ok(Some(format!("from {from} to {}{restarts}", release.version)))
 }
 
 fn upgrade_kubeadm(member: &mut Member) -> Check {
     let release = Release::of(member.target, &member.target.packages)?;
     member.release = release.ok_or_else(|| Error::input("no package holds kubelet"))?;
-    let needed = with_dependencies(&member.target.packages, |file| {
-        file.program("kubeadm").is_some()
-    });
+    let needed =
+        with_dependencies(&member.target.packages, |file| file.program("kubeadm").is_some());
     // Before 1.30 kubeadm depends on kubelet, and the installed one satisfies it.
     let files = needed
         .into_iter()
@@ -69,16 +61,10 @@ fn upgrade_control_plane(cluster: &Cluster) -> Check {
     let has_new_etcd = !cluster.loaded.has_other_etcd() && !loaded.has_other_etcd();
     let version = cluster.control_plane.release.tag();
     let flags = format!("--allow-experimental-upgrades {IGNORE_MACHINE},{IGNORE_ADDONS}");
-    kubeadm_patiently(
-        cluster,
-        &cluster.control_plane,
-        &format!("upgrade plan {version} {flags}"),
-    )?;
+    kubeadm_patiently(cluster, &cluster.control_plane, &format!("upgrade plan {version} {flags}"))?;
     cluster
         .control_plane
-        .kubeadm(&format!(
-            "upgrade apply {version} --yes --etcd-upgrade={has_new_etcd} {flags}"
-        ))
+        .kubeadm(&format!("upgrade apply {version} --yes --etcd-upgrade={has_new_etcd} {flags}"))
         .map(drop)
 }
 
@@ -87,11 +73,7 @@ fn upgrade_control_plane(cluster: &Cluster) -> Check {
 fn kubeadm_patiently(cluster: &Cluster, member: &Member, arguments: &str) -> Check {
     let mut retries = 2;
     loop {
-        cluster.apply(
-            &cluster.control_plane,
-            "the API server is ready",
-            "get --raw /readyz",
-        )?;
+        cluster.apply(&cluster.control_plane, "the API server is ready", "get --raw /readyz")?;
         match member.kubeadm(arguments) {
             Err(Stop::Fault(_)) if retries > 0 => retries -= 1,
             result => return result.map(drop),
@@ -123,11 +105,7 @@ fn upgrade_kubelet(cluster: &mut Cluster, role: Role) -> Check {
     )?;
     cluster.expect_ready(member, &now(member)?)?;
     cluster.expect_version(member)?;
-    cluster.apply(
-        member,
-        &format!("the {name} can be uncordoned"),
-        &format!("uncordon {name}"),
-    )
+    cluster.apply(member, &format!("the {name} can be uncordoned"), &format!("uncordon {name}"))
 }
 
 fn install_without_restart(member: &mut Member, what: &str, files: &[PackageFile]) -> Check {

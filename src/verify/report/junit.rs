@@ -13,25 +13,14 @@ impl Report {
     pub fn to_junit(&self) -> Result<String> {
         let mut report = quick_junit::Report::new("kubesmith verify");
         report.add_test_suites(
-            self.columns
-                .iter()
-                .map(suite)
-                .chain(self.left_out.iter().map(empty_suite)),
+            self.columns.iter().map(suite).chain(self.left_out.iter().map(empty_suite)),
         );
         report.to_string().map_err(Error::machine)
     }
 }
 
 fn suite(column: &Column) -> TestSuite {
-    let name = format!(
-        "{}{}",
-        column.label,
-        if column.is_stand_in() {
-            " (stand-in)"
-        } else {
-            ""
-        }
-    );
+    let name = format!("{}{}", column.label, if column.is_stand_in() { " (stand-in)" } else { "" });
     let mut suite = TestSuite::new(xml(&name));
     suite.add_property(("host", &*xml(&column.describe_hosts())));
     suite.add_property(("stand-in", &*column.is_stand_in().to_string()));

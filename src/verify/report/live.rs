@@ -21,9 +21,7 @@ pub struct Live<'a> {
 impl<'a> Live<'a> {
     pub fn new(scenarios: Vec<&'a str>, subjects: &[Subject]) -> Self {
         let column = |subject: &Subject| {
-            let waiting = scenarios
-                .iter()
-                .map(|_| style("·").dim().for_stderr().to_string());
+            let waiting = scenarios.iter().map(|_| style("·").dim().for_stderr().to_string());
             [heading(&subject.target.label, subject.image.stand_in)]
                 .into_iter()
                 .chain(waiting)
@@ -32,19 +30,11 @@ impl<'a> Live<'a> {
         let style = ProgressStyle::with_template("{msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let columns = Mutex::new(subjects.iter().map(column).collect());
-        Self {
-            bar: ProgressBar::no_length().with_style(style),
-            scenarios,
-            columns,
-        }
+        Self { bar: ProgressBar::no_length().with_style(style), scenarios, columns }
     }
 
     pub fn started(&self, column: usize, row: usize) {
-        self.show(
-            column,
-            row,
-            style("running").cyan().for_stderr().to_string(),
-        );
+        self.show(column, row, style("running").cyan().for_stderr().to_string());
     }
 
     pub fn finished(&self, column: usize, row: usize, verdict: &Verdict) {
@@ -64,8 +54,7 @@ impl<'a> Live<'a> {
         let mut columns = locked(&self.columns);
         columns[column][row + 1] = cell;
         let (_, width) = Term::stderr().size();
-        self.bar
-            .set_message(grid(&self.scenarios, &columns, width.into()));
+        self.bar.set_message(grid(&self.scenarios, &columns, width.into()));
         self.bar.force_draw();
         columns[column][0].clone()
     }

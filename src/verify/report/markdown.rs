@@ -6,34 +6,17 @@ use crate::verify::outcome::Status;
 
 impl Report {
     pub fn to_markdown(&self) -> String {
-        let hosts = self
-            .columns
-            .iter()
-            .map(|it| format!("{}: {}", it.label, it.describe_hosts()));
+        let hosts = self.columns.iter().map(|it| format!("{}: {}", it.label, it.describe_hosts()));
         let notes = self
             .notes()
             .into_iter()
             .map(|(name, labels, text)| format!("{name} on {labels}: {text}"));
-        let left_out = self
-            .left_out
-            .iter()
-            .map(|it| format!("{}: {}", it.what, it.reason));
+        let left_out = self.left_out.iter().map(|it| format!("{}: {}", it.what, it.reason));
         let failures = self.failures().map(|(title, fault)| {
-            format!(
-                "### Failed: {}\n\n{}\n",
-                escape(&title),
-                fenced(&fault.details())
-            )
+            format!("### Failed: {}\n\n{}\n", escape(&title), fenced(&fault.details()))
         });
-        let mut blocks = vec![
-            format!("## kubesmith verify\n\n{}.\n", self.totals()),
-            self.table(),
-        ];
-        blocks.extend([
-            list("Hosts", hosts),
-            list("Notes", notes),
-            list("Left out", left_out),
-        ]);
+        let mut blocks = vec![format!("## kubesmith verify\n\n{}.\n", self.totals()), self.table()];
+        blocks.extend([list("Hosts", hosts), list("Notes", notes), list("Left out", left_out)]);
         blocks.extend(failures);
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n")
@@ -41,11 +24,8 @@ impl Report {
 
     fn table(&self) -> String {
         let row = |first: &str, cell: &dyn Fn(&Column) -> String| {
-            let cells: String = self
-                .columns
-                .iter()
-                .map(|column| format!(" {} |", cell(column)))
-                .collect();
+            let cells: String =
+                self.columns.iter().map(|column| format!(" {} |", cell(column))).collect();
             format!("| {first} |{cells}\n")
         };
         if self.columns.is_empty() {
@@ -70,11 +50,7 @@ impl Report {
 
 fn list(title: &str, items: impl Iterator<Item = String>) -> String {
     let items: String = items.map(|item| format!("- {}\n", escape(&item))).collect();
-    if items.is_empty() {
-        items
-    } else {
-        format!("### {title}\n\n{items}")
-    }
+    if items.is_empty() { items } else { format!("### {title}\n\n{items}") }
 }
 
 /// One line, in which nothing is markup.

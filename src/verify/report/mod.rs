@@ -52,11 +52,7 @@ impl Column {
             distro: target.distro.id.to_string(),
             arch: target.arch,
             kubernetes_version: target.kubernetes_version(),
-            packages: target
-                .packages
-                .iter()
-                .map(|file| file.path.display().to_string())
-                .collect(),
+            packages: target.packages.iter().map(|file| file.path.display().to_string()).collect(),
             hosts,
             verdicts,
         }
@@ -72,17 +68,11 @@ impl Column {
             let role = if host.stand_in { "a stand-in: " } else { "" };
             format!("{role}{} ({})", host.os, host.reference)
         };
-        self.hosts
-            .iter()
-            .map(describe)
-            .collect::<Vec<_>>()
-            .join(" and ")
+        self.hosts.iter().map(describe).collect::<Vec<_>>().join(" and ")
     }
 
     fn verdict(&self, scenario: &str) -> Option<&Verdict> {
-        self.verdicts
-            .iter()
-            .find(|verdict| verdict.name == scenario)
+        self.verdicts.iter().find(|verdict| verdict.name == scenario)
     }
 }
 
@@ -94,10 +84,7 @@ pub struct LeftOut {
 
 impl LeftOut {
     pub fn new(what: impl Display, reason: impl Display) -> Self {
-        Self {
-            what: what.to_string(),
-            reason: reason.to_string(),
-        }
+        Self { what: what.to_string(), reason: reason.to_string() }
     }
 }
 
@@ -139,10 +126,7 @@ impl Fault {
     /// Plain text, with the names in a margin.
     fn details(&self) -> String {
         let part = |(name, text): (&str, &str)| {
-            format!(
-                "  {name:<10}{}",
-                text.replace('\n', &format!("\n{:12}", ""))
-            )
+            format!("  {name:<10}{}", text.replace('\n', &format!("\n{:12}", "")))
         };
         self.parts().map(part).collect::<Vec<_>>().join("\n")
     }
@@ -151,16 +135,11 @@ impl Fault {
 impl Report {
     pub(super) fn new(lab: &Lab, columns: Vec<Column>, left_out: Vec<LeftOut>) -> Self {
         let engine = lab.engine.name();
-        let kept = lab.take_kept().into_iter().map(|name| Kept {
-            enter: format!("{engine} exec -it {name} sh"),
-            name,
-        });
-        Self {
-            engine,
-            columns,
-            left_out,
-            kept: kept.collect(),
-        }
+        let kept = lab
+            .take_kept()
+            .into_iter()
+            .map(|name| Kept { enter: format!("{engine} exec -it {name} sh"), name });
+        Self { engine, columns, left_out, kept: kept.collect() }
     }
 
     fn cells(&self) -> impl Iterator<Item = (&Column, &Verdict)> {
@@ -170,9 +149,7 @@ impl Report {
     }
 
     pub fn count(&self, status: Status) -> usize {
-        self.cells()
-            .filter(|(_, verdict)| verdict.status == status)
-            .count()
+        self.cells().filter(|(_, verdict)| verdict.status == status).count()
     }
 
     /// An error when the run cannot count as a pass, though it found no fault.
@@ -211,10 +188,7 @@ impl Report {
         let mut notes: Vec<(&str, String, &str)> = Vec::new();
         for (column, verdict) in self.cells() {
             let Some(text) = &verdict.note else { continue };
-            match notes
-                .iter_mut()
-                .find(|(name, _, other)| *name == verdict.name && other == text)
-            {
+            match notes.iter_mut().find(|(name, _, other)| *name == verdict.name && other == text) {
                 Some((_, labels, _)) => *labels += &format!(", {}", column.label),
                 None => notes.push((verdict.name, column.label.clone(), text)),
             }
@@ -224,10 +198,7 @@ impl Report {
 
     fn failures(&self) -> impl Iterator<Item = (String, &Fault)> {
         self.cells().filter_map(|(column, verdict)| {
-            Some((
-                format!("{} on {}", verdict.name, column.label),
-                verdict.failure.as_ref()?,
-            ))
+            Some((format!("{} on {}", verdict.name, column.label), verdict.failure.as_ref()?))
         })
     }
 
@@ -244,10 +215,6 @@ impl Report {
             .filter(|(count, _)| *count > 0)
             .map(|(count, what)| format!(", {count} {what}"))
             .collect();
-        format!(
-            "{} passed{others}, under {}",
-            self.count(Status::Passed),
-            self.engine
-        )
+        format!("{} passed{others}, under {}", self.count(Status::Passed), self.engine)
     }
 }

@@ -34,16 +34,11 @@ pub fn grid(scenarios: &[&str], columns: &[Vec<String>], width: usize) -> String
         };
         ui::table(&names.enumerate().map(row).collect::<Vec<_>>())
     };
-    let fits = |text: &str| {
-        text.lines()
-            .all(|line| console::measure_text_width(line) <= width)
-    };
+    let fits = |text: &str| text.lines().all(|line| console::measure_text_width(line) <= width);
     let (mut tables, mut rest) = (Vec::new(), columns);
     while !rest.is_empty() {
-        let count = (2..=rest.len())
-            .take_while(|&count| fits(&table(&rest[..count])))
-            .last()
-            .unwrap_or(1);
+        let count =
+            (2..=rest.len()).take_while(|&count| fits(&table(&rest[..count]))).last().unwrap_or(1);
         tables.push(table(&rest[..count]));
         rest = &rest[count..];
     }
@@ -53,21 +48,13 @@ pub fn grid(scenarios: &[&str], columns: &[Vec<String>], width: usize) -> String
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (title, fault) in self.failures() {
-            writeln!(
-                f,
-                "{} {}",
-                styled(Status::Failed),
-                style(printable(&title)).bold()
-            )?;
+            writeln!(f, "{} {}", styled(Status::Failed), style(printable(&title)).bold())?;
             writeln!(f, "{}\n", printable(&fault.details()))?;
         }
         let scenarios = self.scenarios();
         let cells = |column: &Column| {
             let cell = |name: &&str| {
-                column
-                    .verdict(name)
-                    .map(|it| styled(it.status).to_string())
-                    .unwrap_or_default()
+                column.verdict(name).map(|it| styled(it.status).to_string()).unwrap_or_default()
             };
             [heading(&column.label, column.is_stand_in())]
                 .into_iter()
@@ -75,47 +62,31 @@ impl fmt::Display for Report {
                 .collect()
         };
         if !self.columns.is_empty() {
-            let width = console::Term::stdout()
-                .size_checked()
-                .map_or(120, |(_, width)| width.into());
+            let width =
+                console::Term::stdout().size_checked().map_or(120, |(_, width)| width.into());
             writeln!(
                 f,
                 "{}\n",
-                grid(
-                    &scenarios,
-                    &self.columns.iter().map(cells).collect::<Vec<_>>(),
-                    width
-                )
+                grid(&scenarios, &self.columns.iter().map(cells).collect::<Vec<_>>(), width)
             )?;
         }
-        let hosts = self.columns.iter().map(|it| {
-            format!(
-                "{}: {}",
-                heading(&it.label, it.is_stand_in()),
-                it.describe_hosts()
-            )
-        });
+        let hosts = self
+            .columns
+            .iter()
+            .map(|it| format!("{}: {}", heading(&it.label, it.is_stand_in()), it.describe_hosts()));
         section(f, "Hosts", hosts)?;
         section(
             f,
             "Notes",
-            self.notes()
-                .iter()
-                .map(|(name, labels, text)| format!("{name} on {labels}: {text}")),
+            self.notes().iter().map(|(name, labels, text)| format!("{name} on {labels}: {text}")),
         )?;
         section(
             f,
             "Left out",
-            self.left_out
-                .iter()
-                .map(|it| format!("{}: {}", it.what, it.reason)),
+            self.left_out.iter().map(|it| format!("{}: {}", it.what, it.reason)),
         )?;
         let names: Vec<&str> = self.kept.iter().map(|host| host.name.as_str()).collect();
-        section(
-            f,
-            "Kept hosts; enter one with",
-            self.kept.iter().map(|host| host.enter.clone()),
-        )?;
+        section(f, "Kept hosts; enter one with", self.kept.iter().map(|host| host.enter.clone()))?;
         section(
             f,
             "Remove them with",
@@ -136,11 +107,7 @@ fn section(
         .into_iter()
         .map(|item| format!("  {}\n", printable(&item).replace('\n', "\n    ")))
         .collect();
-    if items.is_empty() {
-        Ok(())
-    } else {
-        writeln!(f, "{title}:\n{items}")
-    }
+    if items.is_empty() { Ok(()) } else { writeln!(f, "{title}:\n{items}") }
 }
 
 #[cfg(test)]

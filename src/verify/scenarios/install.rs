@@ -36,9 +36,7 @@ pub fn install(trial: &Trial) -> Check {
 /// Running them is no proof, since a machine with qemu-user runs any architecture.
 fn expect_native_binaries(node: &Node, target: &Target) -> Check {
     for entry in target.packages.iter().flat_map(PackageFile::files) {
-        if let Some(Content::Summary {
-            facts: Some(facts), ..
-        }) = entry.content()
+        if let Some(Content::Summary { facts: Some(facts), .. }) = entry.content()
             && facts.arch != target.arch
         {
             let expected = format!("{} is built for {}", entry.path, target.arch);
@@ -64,18 +62,12 @@ fn expect_reported_version(node: &Node, target: &Target, program: &str, argument
     let expected = format!("{program} reports {wanted}, as its package does");
     let command = format!("{} {arguments}", shell_word(path));
     let said = node.expect(&expected, &command)?;
-    if reports(&said, wanted) {
-        Ok(())
-    } else {
-        Err(node.fault(expected, said.trim(), command))
-    }
+    if reports(&said, wanted) { Ok(()) } else { Err(node.fault(expected, said.trim(), command)) }
 }
 
 /// Whether the first version in a program's output is the release that its package names.
 fn reports(output: &str, packaged: &str) -> bool {
-    let mut words = output
-        .split([' ', '\n', '"'])
-        .filter(|word| word.starts_with('v'));
+    let mut words = output.split([' ', '\n', '"']).filter(|word| word.starts_with('v'));
     let reported = words.find_map(|word| word.parse::<Version>().ok());
     reported.is_some_and(|reported| match packaged.parse::<Version>() {
         Ok(packaged) => packaged.release() == reported.release(),
@@ -91,11 +83,7 @@ fn expect_intact_files(node: &Node, target: &Target) -> Check {
         Format::Deb => "dpkg --verify",
         Format::Rpm => "rpm -V",
     };
-    let names: Vec<_> = target
-        .packages
-        .iter()
-        .map(|file| shell_word(file.name()))
-        .collect();
+    let names: Vec<_> = target.packages.iter().map(|file| shell_word(file.name())).collect();
     node.expect_output(
         &format!("`{tool}` is silent"),
         &format!("{tool} {} 2>&1", names.join(" ")),
@@ -120,19 +108,13 @@ fn expect_sound_units(node: &Node, target: &Target) -> Check {
 }
 
 fn unit_names(target: &Target) -> Vec<&str> {
-    target
-        .packages
-        .iter()
-        .flat_map(PackageFile::units)
-        .map(|entry| entry.path.split().1)
-        .collect()
+    target.packages.iter().flat_map(PackageFile::units).map(|entry| entry.path.split().1).collect()
 }
 
 pub fn enabled(trial: &Trial) -> Check {
     let services = services(trial)?;
-    if let Some(service) = services
-        .first()
-        .filter(|_| services.iter().all(|it| it.preset == Preset::None))
+    if let Some(service) =
+        services.first().filter(|_| services.iter().all(|it| it.preset == Preset::None))
     {
         return Err(contradicted(
             &format!("package.{}.service.preset", service.recipe),
@@ -152,21 +134,19 @@ pub fn enabled(trial: &Trial) -> Check {
 
 fn services<'a>(trial: &Trial<'a>) -> Check<&'a [Service]> {
     match trial.subject.expected.services.as_slice() {
-        [] => Err(Stop::NotApplicable(
-            "no package holds kubelet or has a `service` table".to_owned(),
-        )),
+        [] => {
+            Err(Stop::NotApplicable("no package holds kubelet or has a `service` table".to_owned()))
+        }
         services => Ok(services),
     }
 }
 
 pub fn expect_presets(node: &Node, services: &[Service], when: &str) -> Check {
-    services
-        .iter()
-        .try_for_each(|service| match service.preset {
-            Preset::Enable => node.expect_state(&service.unit, "enabled", when),
-            Preset::Disable => node.expect_state(&service.unit, "disabled", when),
-            Preset::None => Ok(()),
-        })
+    services.iter().try_for_each(|service| match service.preset {
+        Preset::Enable => node.expect_state(&service.unit, "enabled", when),
+        Preset::Disable => node.expect_state(&service.unit, "disabled", when),
+        Preset::None => Ok(()),
+    })
 }
 
 pub fn not_started(trial: &Trial) -> Check {
@@ -187,11 +167,7 @@ pub fn not_started(trial: &Trial) -> Check {
             .lines()
             .all(|line| matches!(line.split_once('='), Some((_, "" | "0" | "inactive"))))
         {
-            return Err(node.fault(
-                format!("{unit} has not been started"),
-                state.trim(),
-                command,
-            ));
+            return Err(node.fault(format!("{unit} has not been started"), state.trim(), command));
         }
     }
     Ok(())
@@ -210,11 +186,7 @@ pub fn env_file_first(trial: &Trial) -> Check {
         TEXT,
     )?;
     node.reinstall(&central(trial.packages()))?;
-    node.expect_output(
-        &format!("{path} still holds {} after an upgrade", TEXT.trim()),
-        &show,
-        TEXT,
-    )
+    node.expect_output(&format!("{path} still holds {} after an upgrade", TEXT.trim()), &show, TEXT)
 }
 
 pub fn admin_preset(trial: &Trial) -> Check {
@@ -223,10 +195,7 @@ pub fn admin_preset(trial: &Trial) -> Check {
     let node = trial.boot()?;
     node.write(
         PRESET,
-        &services
-            .iter()
-            .map(|it| format!("disable {}\n", it.unit))
-            .collect::<String>(),
+        &services.iter().map(|it| format!("disable {}\n", it.unit)).collect::<String>(),
     )?;
     node.install_packages()?;
     services.iter().try_for_each(|it| {
@@ -254,10 +223,7 @@ mod tests {
         assert!(reports("Kubernetes v1.34.3\n", "1.34.3"));
         assert!(reports("v1.34.3-eks-4f2b\n", "1.34.3"));
         assert!(reports("v1.35.0-rc.1\n", "1.35.0~rc.1"));
-        assert!(reports(
-            "Client Version: version.Info{GitVersion:\"v1.25.0\", X:1}",
-            "1.25.0"
-        ));
+        assert!(reports("Client Version: version.Info{GitVersion:\"v1.25.0\", X:1}", "1.25.0"));
         assert!(reports("v1.34.3", "1.34.3~ds1"));
     }
 
@@ -266,10 +232,7 @@ mod tests {
         assert!(!reports("Kubernetes v1.34.30", "1.34.3"));
         assert!(!reports("v1.34.3", "1.34.30~ds1"));
         assert!(!reports("v1.35.0-rc.1", "1.35.0"));
-        assert!(!reports(
-            "Client Version: v1.33.0\nKustomize Version: v1.34.3",
-            "1.34.3"
-        ));
+        assert!(!reports("Client Version: v1.33.0\nKustomize Version: v1.34.3", "1.34.3"));
         assert!(!reports("", "1.34.3"));
     }
 }

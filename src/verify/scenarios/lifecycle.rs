@@ -31,15 +31,10 @@ pub fn upgrade(trial: &Trial) -> Check {
             node.install_previous()?;
             node.configure(kubelet)?;
         }
-        node.run(&format!(
-            "systemctl stop kubelet && systemctl {verb} kubelet"
-        ))?;
+        node.run(&format!("systemctl stop kubelet && systemctl {verb} kubelet"))?;
         node.upgrade()?;
         node.expect_state(UNIT, state, "after an upgrade, as it was before")?;
-        expect_stopped(
-            &node,
-            &format!("an upgrade does not start a {state} kubelet"),
-        )?;
+        expect_stopped(&node, &format!("an upgrade does not start a {state} kubelet"))?;
     }
     Ok(())
 }
@@ -59,10 +54,7 @@ fn upgrade_while_running(node: &Node, kubelet: &Kubelet) -> Check {
         expect_undisturbed(node, &process)?;
     }
     node.expect_output(
-        &format!(
-            "{} keeps the admin's edit through an upgrade",
-            kubelet.env_file
-        ),
+        &format!("{} keeps the admin's edit through an upgrade", kubelet.env_file),
         &show,
         &edited,
     )
@@ -115,23 +107,14 @@ pub fn remove(trial: &Trial) -> Check {
     // Before the first listing, since these files are the admin's and must stay.
     node.configure(kubelet)?;
     let mut before = node.traces(&packages)?;
-    let offered = trial
-        .subject
-        .target
-        .offered
-        .iter()
-        .flat_map(|file| &file.package.entries);
+    let offered = trial.subject.target.offered.iter().flat_map(|file| &file.package.entries);
     before.extend(offered.map(|entry| entry.path.to_string()));
 
     node.install_with_stand_in()?;
     let process = node.start("kubelet starts before the removal")?;
     node.remove(if is_deb { &central } else { &packages })?;
     if node.is_alive(&process)? {
-        return Err(node.fault(
-            "removal stops kubelet",
-            node.run(SHOW_STATE)?.trim(),
-            SHOW_STATE,
-        ));
+        return Err(node.fault("removal stops kubelet", node.run(SHOW_STATE)?.trim(), SHOW_STATE));
     }
     let again = "Apply the preset on an install after a removal too. On deb, only preinst's `install` tells that from an upgrade.";
     if is_deb {
@@ -140,11 +123,7 @@ pub fn remove(trial: &Trial) -> Check {
         node.purge(&packages)?;
     }
 
-    let left: Vec<String> = node
-        .traces(&packages)?
-        .difference(&before)
-        .cloned()
-        .collect();
+    let left: Vec<String> = node.traces(&packages)?.difference(&before).cloned().collect();
     if let Some(first) = left.first() {
         return Err(node.fault(
             "a purge leaves no links or work files",
@@ -159,11 +138,7 @@ pub fn remove(trial: &Trial) -> Check {
 pub fn data_safe(trial: &Trial) -> Check {
     trial.kubelet()?;
     keeps_data(trial, "folder", CHECK_DATA)?;
-    keeps_data(
-        trial,
-        "symlink",
-        &format!("{CHECK_DATA} && readlink -v /var/lib/kubelet"),
-    )
+    keeps_data(trial, "symlink", &format!("{CHECK_DATA} && readlink -v /var/lib/kubelet"))
 }
 
 fn keeps_data(trial: &Trial, layout: &str, check: &str) -> Check {

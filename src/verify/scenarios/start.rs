@@ -18,9 +18,7 @@ fn custom_conditions(kubelet: &Kubelet) -> Option<Vec<&str>> {
     Some(
         lines
             .filter(|line| {
-                ["Condition", "Assert", "ExecCondition"]
-                    .iter()
-                    .any(|it| line.starts_with(it))
+                ["Condition", "Assert", "ExecCondition"].iter().any(|it| line.starts_with(it))
             })
             .collect(),
     )
@@ -32,10 +30,7 @@ fn requires_more_than_the_install(trial: &Trial, paths: &[String]) -> bool {
 }
 
 fn is_shipped(packages: &[PackageFile], path: &str) -> bool {
-    packages
-        .iter()
-        .flat_map(|file| &file.package.entries)
-        .any(|entry| *entry.path == *path)
+    packages.iter().flat_map(|file| &file.package.entries).any(|entry| *entry.path == *path)
 }
 
 pub fn quiet_until_configured(trial: &Trial) -> Check {
@@ -45,10 +40,7 @@ pub fn quiet_until_configured(trial: &Trial) -> Check {
         .as_ref()
         .is_some_and(|paths| !requires_more_than_the_install(trial, paths))
     {
-        return Err(contradicted(
-            START_REQUIRES,
-            "lets kubelet start with no configuration",
-        ));
+        return Err(contradicted(START_REQUIRES, "lets kubelet start with no configuration"));
     }
     if custom_conditions(kubelet).is_some_and(|conditions| conditions.is_empty()) {
         return Err(contradicted(CUSTOM_UNIT, "has no start condition"));
@@ -82,12 +74,7 @@ fn expect_never_executed(node: &Node, how: &str) -> Check {
 
 pub fn starts_after_reboot(trial: &Trial) -> Check {
     let kubelet = trial.kubelet()?;
-    if kubelet
-        .start_requires
-        .iter()
-        .flatten()
-        .any(|path| path == KUBECONFIG)
-    {
+    if kubelet.start_requires.iter().flatten().any(|path| path == KUBECONFIG) {
         return Err(contradicted(
             START_REQUIRES,
             "names kubelet.conf, with which `kubeadm join` cannot work",
@@ -101,15 +88,8 @@ pub fn starts_after_reboot(trial: &Trial) -> Check {
     node.reboot()?;
     node.expect_running("kubelet is back after a reboot")?;
 
-    if kubelet
-        .start_requires
-        .iter()
-        .flatten()
-        .any(|path| path.starts_with("/var/lib/kubelet/"))
-    {
-        trial.note(format!(
-            "no late disk was tried: {START_REQUIRES} needs the disk at boot"
-        ));
+    if kubelet.start_requires.iter().flatten().any(|path| path.starts_with("/var/lib/kubelet/")) {
+        trial.note(format!("no late disk was tried: {START_REQUIRES} needs the disk at boot"));
         return Ok(());
     }
     starts_on_a_late_disk(&node).remedy(
@@ -128,11 +108,7 @@ fn starts_on_a_late_disk(node: &Node) -> Check {
 
 pub fn env_file(trial: &Trial) -> Check {
     let kubelet = trial.kubelet()?;
-    if kubelet
-        .custom_unit
-        .as_ref()
-        .is_some_and(|unit| !unit.contains("KUBELET_EXTRA_ARGS"))
-    {
+    if kubelet.custom_unit.as_ref().is_some_and(|unit| !unit.contains("KUBELET_EXTRA_ARGS")) {
         return Err(contradicted(CUSTOM_UNIT, "does not use KUBELET_EXTRA_ARGS"));
     }
     let node = trial.boot()?;
@@ -153,11 +129,7 @@ pub fn env_file(trial: &Trial) -> Check {
 fn expect_arguments(node: &Node, kubelet: &Kubelet, how: &str) -> Check {
     let arguments = node.start(&format!("kubelet starts, {how}"))?.arguments;
     let fault = |expected: String| {
-        Err(node.fault(
-            expected,
-            format!("kubelet {}", arguments.join(" ")),
-            SHOW_ARGUMENTS,
-        ))
+        Err(node.fault(expected, format!("kubelet {}", arguments.join(" ")), SHOW_ARGUMENTS))
     };
     if !arguments.ends_with(&EXTRA_ARGS.map(String::from)) {
         return fault(format!(
@@ -187,10 +159,7 @@ pub fn own_drop_in(trial: &Trial) -> Check {
         .as_ref()
         .is_some_and(|paths| requires_more_than_the_install(trial, paths))
     {
-        return Err(contradicted(
-            START_REQUIRES,
-            "holds for an admin's drop-in too",
-        ));
+        return Err(contradicted(START_REQUIRES, "holds for an admin's drop-in too"));
     }
     if custom_conditions(kubelet)
         .is_some_and(|conditions| conditions.iter().any(|it| !it.contains("=|")))
@@ -202,24 +171,16 @@ pub fn own_drop_in(trial: &Trial) -> Check {
     }
     let node = trial.boot()?;
     node.install_with_stand_in()?;
-    let program = trial
-        .subject
-        .target
-        .program("kubelet")
-        .map_or("", |(_, path)| path);
+    let program = trial.subject.target.program("kubelet").map_or("", |(_, path)| path);
     let drop_in = format!(
         include_str!("../../../templates/verify/drop-in.conf"),
         program = program.replace('%', "%%"),
         argument = ARGUMENT
     );
-    node.write(
-        "/etc/systemd/system/kubelet.service.d/20-etcd-service-manager.conf",
-        &drop_in,
-    )?;
+    node.write("/etc/systemd/system/kubelet.service.d/20-etcd-service-manager.conf", &drop_in)?;
     node.run("systemctl daemon-reload")?;
-    let arguments = node
-        .start("kubelet starts from an admin's drop-in, with no config.yaml")?
-        .arguments;
+    let arguments =
+        node.start("kubelet starts from an admin's drop-in, with no config.yaml")?.arguments;
     if arguments == [ARGUMENT] {
         return Ok(());
     }

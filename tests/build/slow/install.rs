@@ -8,10 +8,8 @@ fn installs(script: &str) {
     let sandbox = Sandbox::with_binaries();
     // A lasting target folder, so that the dependencies are compiled once for both ways.
     let (checkout, target) = (project(""), env!("CARGO_TARGET_TMPDIR"));
-    let environment = format!(
-        "checkout={}; export CARGO_TARGET_DIR={target}/install",
-        checkout.display()
-    );
+    let environment =
+        format!("checkout={}; export CARGO_TARGET_DIR={target}/install", checkout.display());
     sandbox.sh(&format!("{environment}; {script}")).ok();
     sandbox
         .sh("rm -rf source; installed/bin/kubesmith build --binaries bin; rpm -K dist/el9/*")
@@ -38,28 +36,18 @@ fn cargo_installs_it_from_its_crate() {
 fn its_own_packages_install_and_serve_an_ordinary_user() {
     let sandbox = Sandbox::with_binaries();
     sandbox
-        .sh(&format!(
-            "unset XDG_CACHE_HOME; make -C {} dist OUT=$PWD/dist",
-            project("").display()
-        ))
+        .sh(&format!("unset XDG_CACHE_HOME; make -C {} dist OUT=$PWD/dist", project("").display()))
         .ok();
     for (image, extension) in [("debian12", "deb"), ("dnf", "rpm")] {
         let host = Host::boot(image);
-        host.install([sandbox
-            .sh(&format!("ls $PWD/dist/*.{extension}"))
-            .ok()
-            .trim()]);
+        host.install([sandbox.sh(&format!("ls $PWD/dist/*.{extension}")).ok().trim()]);
         host.run("ls /usr/share/man/man1/kubesmith-build.1.gz /usr/share/bash-completion/completions/kubesmith");
         host.copy_in(sandbox.path("bin"), "/opt/binaries");
         let build = "runuser -u someone -- sh -ec 'cd; kubesmith build --binaries /opt/binaries; cat dist/SHA256SUMS'";
-        let output = host.run(&format!(
-            "useradd --create-home someone; chmod -R a+rX /opt/binaries; {build}"
-        ));
+        let output = host
+            .run(&format!("useradd --create-home someone; chmod -R a+rX /opt/binaries; {build}"));
         // An optimised build on another system gives the bytes that this one does.
         sandbox.kubesmith("build --binaries bin --out here").ok();
-        assert!(
-            output.ends_with(&sandbox.read("here/SHA256SUMS")),
-            "{output}"
-        );
+        assert!(output.ends_with(&sandbox.read("here/SHA256SUMS")), "{output}");
     }
 }

@@ -16,22 +16,14 @@ fn lintian_and_rpmlint_find_no_error_in_real_packages() {
             binaries.display()
         ))
         .ok();
+    sandbox.sh("lintian --allow-root --fail-on error dist/debian12/*").ok();
     sandbox
-        .sh("lintian --allow-root --fail-on error dist/debian12/*")
-        .ok();
-    sandbox
-        .sh(&format!(
-            "rpmlint --config {} dist/el9/*",
-            project("pkg/rpmlint.toml").display()
-        ))
+        .sh(&format!("rpmlint --config {} dist/el9/*", project("pkg/rpmlint.toml").display()))
         .says(0, &[" 0 errors"]);
     // Without the overrides, both do object.
     sandbox.sh("lintian --allow-root --fail-on error --no-override -C files/hierarchy/standard dist/debian12/kubernetes-cni*").says(2, &["dir-or-file-in-opt"]);
     assert!(
-        sandbox
-            .sh("rpmlint dist/el9/kubernetes-cni*")
-            .stdout
-            .contains("E: dir-or-file-in-opt")
+        sandbox.sh("rpmlint dist/el9/kubernetes-cni*").stdout.contains("E: dir-or-file-in-opt")
     );
 }
 
@@ -79,9 +71,8 @@ fn real_kubelet_refuses_just_the_labels_and_taints_that_we_do() {
         let ours = crate::configured(&format!("kubelet.extra-args.{flag} = '{value}'"))
             .kubesmith("build --binaries bin --dry-run");
         // The missing file is the first complaint after the flags have passed.
-        let theirs = host.run(&format!(
-            "kubelet --config=/missing '--{flag}={value}' 2>&1 || true"
-        ));
+        let theirs =
+            host.run(&format!("kubelet --config=/missing '--{flag}={value}' 2>&1 || true"));
         assert_eq!(
             ours.code == Some(0),
             theirs.contains("/missing"),
@@ -96,10 +87,9 @@ fn symlinks_in_place_of_our_folders_survive_even_when_their_disk_is_missing() {
     let sandbox = Sandbox::with_binaries();
     sandbox.add_plugins("bin/lib/cni", "amd64");
     sandbox.kubesmith(crate::BUILD).ok();
-    for (distro, image, remove) in [
-        ("debian12", "debian12", "dpkg --purge"),
-        ("el9", "dnf", "rpm -e"),
-    ] {
+    for (distro, image, remove) in
+        [("debian12", "debian12", "dpkg --purge"), ("el9", "dnf", "rpm -e")]
+    {
         let host = Host::boot(image);
         host.run(
             "mkdir -p /disk/etc/manifests /disk/cni /opt/cni; touch /disk/etc/manifests/pod /disk/cni/calico

@@ -21,17 +21,11 @@ fn expect_failure(sandbox: &Sandbox, flags: &[&str], failing: &str, expected: &s
     let statuses = statuses(&report);
     assert_eq!(statuses[position], "failed", "{}", ran.stdout);
     assert!(
-        statuses[..position]
-            .iter()
-            .all(|it| ["passed", "not-applicable"].contains(it)),
+        statuses[..position].iter().all(|it| ["passed", "not-applicable"].contains(it)),
         "{}",
         ran.stdout
     );
-    assert!(
-        statuses[position + 1..].iter().all(|it| *it == "not-run"),
-        "{}",
-        ran.stdout
-    );
+    assert!(statuses[position + 1..].iter().all(|it| *it == "not-run"), "{}", ran.stdout);
     let failure = &step(&report, failing)["failure"];
     assert!(text(failure, "expected").contains(expected), "{failure:#}");
     failure.clone()
@@ -45,22 +39,11 @@ fn text<'a>(failure: &'a Value, part: &str) -> &'a str {
 fn no_preset_fails_init_and_the_journals_are_saved() {
     let sandbox = broken(Sandbox::new(), "package.kubelet.service.preset = 'none'");
     let failure = expect_failure(&sandbox, &[], "init", "kubeadm finds kubelet enabled");
-    assert!(
-        text(&failure, "seen").contains("kubelet service is not enabled"),
-        "{failure:#}"
-    );
+    assert!(text(&failure, "seen").contains("kubelet service is not enabled"), "{failure:#}");
 
     let folder = text(&failure, "journal").rsplit(' ').next().unwrap();
-    assert!(
-        sandbox
-            .read(&format!("{folder}/control-plane.journal.log"))
-            .contains("kubelet[")
-    );
-    assert!(
-        sandbox
-            .read(&format!("{folder}/worker.journal.log"))
-            .contains("containerd[")
-    );
+    assert!(sandbox.read(&format!("{folder}/control-plane.journal.log")).contains("kubelet["));
+    assert!(sandbox.read(&format!("{folder}/worker.journal.log")).contains("containerd["));
 }
 
 #[test]
@@ -79,16 +62,10 @@ fn a_condition_on_kubelet_conf_fails_join() {
 
 #[test]
 fn an_rpm_that_reads_debians_environment_file_fails_node_ip() {
-    let sandbox = broken(
-        Sandbox::new(),
-        "package.kubelet.service.env-file = '/etc/default/kubelet'",
-    );
-    let failure = expect_failure(
-        &sandbox,
-        &[],
-        "node-ip",
-        ".12, from --node-ip in /etc/sysconfig/kubelet",
-    );
+    let sandbox =
+        broken(Sandbox::new(), "package.kubelet.service.env-file = '/etc/default/kubelet'");
+    let failure =
+        expect_failure(&sandbox, &[], "node-ip", ".12, from --node-ip in /etc/sysconfig/kubelet");
     assert!(text(&failure, "seen").ends_with(".11"), "{failure:#}");
 }
 
@@ -101,43 +78,25 @@ fn a_taint_that_the_package_lacks_fails_labels() {
         "kubelet = { labels = { pool = 'edge' }, taints = ['built:NoSchedule'] }",
     );
     let manifest = sandbox.read("dist/manifest.json");
-    sandbox.write(
-        "dist/manifest.json",
-        manifest.replace("built:NoSchedule", "promised:NoSchedule"),
-    );
+    sandbox
+        .write("dist/manifest.json", manifest.replace("built:NoSchedule", "promised:NoSchedule"));
     let failure = expect_failure(&sandbox, &[], "labels", "the taints promised:NoSchedule");
-    assert!(
-        text(&failure, "seen").contains("built=:NoSchedule"),
-        "{failure:#}"
-    );
+    assert!(text(&failure, "seen").contains("built=:NoSchedule"), "{failure:#}");
 }
 
 #[test]
 fn a_unit_that_no_boot_wants_fails_reboot() {
     let sandbox = Sandbox::new();
     let unit = std::fs::read_to_string(project("templates/package/kubelet.service.j2")).unwrap();
-    sandbox.write(
-        "unit.j2",
-        unit.replace("WantedBy=multi-user.target", "WantedBy=rescue.target"),
-    );
-    let sandbox = broken(
-        sandbox,
-        "package.kubelet.templates.'kubelet.service' = 'unit.j2'",
-    );
-    expect_failure(
-        &sandbox,
-        &[],
-        "reboot",
-        "kubelet starts by itself after a reboot",
-    );
+    sandbox.write("unit.j2", unit.replace("WantedBy=multi-user.target", "WantedBy=rescue.target"));
+    let sandbox = broken(sandbox, "package.kubelet.templates.'kubelet.service' = 'unit.j2'");
+    expect_failure(&sandbox, &[], "reboot", "kubelet starts by itself after a reboot");
 }
 
 #[test]
 fn a_restart_by_the_package_fails_upgrade() {
-    let sandbox = broken(
-        Sandbox::new(),
-        "revision = '2'\npackage.kubelet.service.restart-on-upgrade = true",
-    );
+    let sandbox =
+        broken(Sandbox::new(), "revision = '2'\npackage.kubelet.service.restart-on-upgrade = true");
     build(&sandbox, "previous", "");
     expect_failure(
         &sandbox,
@@ -149,9 +108,6 @@ fn a_restart_by_the_package_fails_upgrade() {
 
 #[test]
 fn no_start_condition_fails_reset() {
-    let sandbox = broken(
-        Sandbox::new(),
-        "package.kubelet.service.start-requires = []",
-    );
+    let sandbox = broken(Sandbox::new(), "package.kubelet.service.start-requires = []");
     expect_failure(&sandbox, &[], "reset", "kubelet is never executed");
 }

@@ -13,9 +13,7 @@ fn with_packages() -> Sandbox {
 }
 
 fn podman(args: &[&str]) -> Ran {
-    run(Command::new("podman")
-        .args(["--runtime", "runc"])
-        .args(args))
+    run(Command::new("podman").args(["--runtime", "runc"]).args(args))
 }
 
 /// The containers and networks of the run with this process id.
@@ -72,35 +70,23 @@ fn a_live_cluster_is_fenced_in_and_ctrl_c_leaves_nothing() {
         .spawn()
         .unwrap();
     let progress = BufReader::new(child.stderr.take().unwrap()).lines();
-    let has_started = progress
-        .map(Result::unwrap)
-        .any(|line| line.contains("cluster-join"));
+    let has_started = progress.map(Result::unwrap).any(|line| line.contains("cluster-join"));
 
     // Judged only after the interrupt, so that a failure leaves no cluster running.
     let made = made_by(child.id());
-    let host = made
-        .iter()
-        .find(|name| name.ends_with("-control-plane"))
-        .cloned()
-        .unwrap_or_default();
+    let host =
+        made.iter().find(|name| name.ends_with("-control-plane")).cloned().unwrap_or_default();
     let probe = "pgrep -x kubelet >/dev/null && echo kubelet; ip route show default
                  find /proc/sys /sys/kernel /sys/module -xdev -type f -writable -fstype proc ! -path '/proc/sys/net/*' -o -type f -writable -fstype sysfs";
     let seen = podman(&["exec", &host, "sh", "-c", probe]);
-    let volume = podman(&[
-        "inspect",
-        "--format={{range .Mounts}}{{.Name}}{{end}}",
-        &host,
-    ]);
+    let volume = podman(&["inspect", "--format={{range .Mounts}}{{.Name}}{{end}}", &host]);
     let settings_meanwhile = kernel_settings();
     run(Command::new("kill").args(["-INT", &child.id().to_string()])).ok();
     let status = child.wait().unwrap();
 
     assert!(has_started && !status.success());
     assert_eq!(made.len(), 3, "{made:?}");
-    assert_eq!(
-        seen.stdout, "kubelet\n",
-        "no route out, and nothing writable"
-    );
+    assert_eq!(seen.stdout, "kubelet\n", "no route out, and nothing writable");
     assert_eq!(settings_meanwhile, settings);
     assert_eq!(made_by(child.id()), [""; 0]);
     podman(&["volume", "exists", volume.ok().trim()]).says(1, &[]);
@@ -109,9 +95,7 @@ fn a_live_cluster_is_fenced_in_and_ctrl_c_leaves_nothing() {
 #[test]
 fn a_host_that_cannot_be_shielded_is_refused() {
     let (sandbox, image) = (with_packages(), HostWithout::new("mount"));
-    let ran = run(verify_on(&sandbox, &image.0)
-        .arg("--cluster-images")
-        .arg(images()));
+    let ran = run(verify_on(&sandbox, &image.0).arg("--cluster-images").arg(images()));
     assert_eq!(statuses(&ran.json())[..2], ["error", "not-run"]);
     ran.says(3, &["cannot shield the machine's kernel settings"]);
 }
@@ -119,14 +103,9 @@ fn a_host_that_cannot_be_shielded_is_refused() {
 #[test]
 fn a_runtime_that_runs_no_container_is_not_blamed_on_the_packages() {
     let (sandbox, image) = (with_packages(), HostWithout::new("runc"));
-    let ran = run(verify_on(&sandbox, &image.0)
-        .arg("--cluster-images")
-        .arg(images()));
+    let ran = run(verify_on(&sandbox, &image.0).arg("--cluster-images").arg(images()));
     assert_eq!(statuses(&ran.json()), ["not-run"; 7], "{}", ran.stdout);
-    ran.says(
-        3,
-        &["containerd cannot run a container on the control-plane"],
-    );
+    ran.says(3, &["containerd cannot run a container on the control-plane"]);
 }
 
 #[test]
@@ -135,15 +114,9 @@ fn a_distro_with_no_containerd_is_not_run_and_offline_pulls_no_image() {
     let report = ran.json();
     assert_eq!(statuses(&report), ["not-run"; 7]);
     assert!(
-        step(&report, "init")["note"]
-            .as_str()
-            .unwrap()
-            .contains("has no containerd"),
+        step(&report, "init")["note"].as_str().unwrap().contains("has no containerd"),
         "{report:#}"
     );
     assert_eq!(report["targets"][1]["label"], "el9+el9");
-    ran.says(
-        3,
-        &["no image registry.k8s.io/kube-apiserver:v1.34.3, and --offline forbids a pull"],
-    );
+    ran.says(3, &["no image registry.k8s.io/kube-apiserver:v1.34.3, and --offline forbids a pull"]);
 }

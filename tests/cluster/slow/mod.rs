@@ -12,9 +12,7 @@ use serde_json::Value;
 use crate::common::{self, KUBESMITH, Sandbox, host, project, run};
 
 const VERSION: &str = "1.34.3";
-const STEPS: [&str; 7] = [
-    "init", "join", "node-ip", "labels", "reboot", "upgrade", "reset",
-];
+const STEPS: [&str; 7] = ["init", "join", "node-ip", "labels", "reboot", "upgrade", "reset"];
 const KERNEL_SETTINGS: [&str; 8] = [
     "vm/overcommit_memory",
     "vm/panic_on_oom",
@@ -45,19 +43,13 @@ fn a_deb_and_an_rpm_host_form_a_cluster_and_upgrade_it() {
 
 fn kernel_settings() -> [String; 8] {
     KERNEL_SETTINGS.map(|name| {
-        format!(
-            "{name} = {}",
-            std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap()
-        )
+        format!("{name} = {}", std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap())
     })
 }
 
 fn step<'a>(report: &'a Value, name: &str) -> &'a Value {
     let steps = report["targets"][0]["scenarios"].as_array().unwrap();
-    steps
-        .iter()
-        .find(|it| it["name"] == format!("cluster-{name}"))
-        .unwrap()
+    steps.iter().find(|it| it["name"] == format!("cluster-{name}")).unwrap()
 }
 
 fn statuses(report: &Value) -> [&str; 7] {
@@ -93,13 +85,7 @@ fn images() -> PathBuf {
 /// The scenario on dist/, with this image for Debian 13 and no word yet on where container images come from.
 fn verify_on(sandbox: &Sandbox, debian: &str) -> Command {
     let mut command = sandbox.command(KUBESMITH);
-    command.args([
-        "verify",
-        "--scenario=cluster",
-        "--engine=podman",
-        "--offline",
-        "--json",
-    ]);
+    command.args(["verify", "--scenario=cluster", "--engine=podman", "--offline", "--json"]);
     command.arg(format!("--image=debian13={debian}"));
     command.arg(format!("--image=el9={}", host::image("dnf+containerd")));
     // Saved journals go with the sandbox.

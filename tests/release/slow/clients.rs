@@ -46,11 +46,7 @@ const ZYPPER: Client = Client {
     install: "zypper --non-interactive install",
     pins: "kubelet=1.34.3 kubeadm=1.34.3",
     upgrade: "zypper --non-interactive update",
-    complaints: [
-        "verification failed",
-        "Digest verification failed",
-        "ignature",
-    ],
+    complaints: ["verification failed", "Digest verification failed", "ignature"],
 };
 
 struct Node<'a> {
@@ -68,48 +64,34 @@ impl Node<'_> {
 
     fn subscribe(&self, subscription: &serde_json::Value) {
         let field = |name: &str| subscription[name].as_str();
-        self.host
-            .copy_in(project("tests/release/slow/serve.sh"), "/serve.sh");
+        self.host.copy_in(project("tests/release/slow/serve.sh"), "/serve.sh");
         self.host
             .run("systemd-run socat TCP-LISTEN:8080,bind=127.0.0.1,reuseaddr,fork EXEC:/serve.sh");
         self.host.eventually("socat /dev/null TCP:127.0.0.1:8080");
-        self.host
-            .run("rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*");
-        self.host
-            .write(field("file").unwrap(), field("text").unwrap());
+        self.host.run("rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*");
+        self.host.write(field("file").unwrap(), field("text").unwrap());
         if let Some(key_file) = field("key-file") {
             let served = field("key-url").unwrap().replace(URL, "/srv/repo");
-            self.host.run(&format!(
-                "mkdir -p $(dirname {key_file}); ln -s {served} {key_file}"
-            ));
+            self.host.run(&format!("mkdir -p $(dirname {key_file}); ln -s {served} {key_file}"));
         }
     }
 
     fn install_afresh(&self) -> String {
-        let Client {
-            forget,
-            refresh,
-            install,
-            pins,
-            ..
-        } = self.client;
+        let Client { forget, refresh, install, pins, .. } = self.client;
         format!("exec 2>&1; {forget}; {refresh}; {install} {pins}")
     }
 
     /// With the served files changed by `tampering`, nothing installs.
     #[track_caller]
     fn refuses(&self, tampering: &str, complaint: &str) {
-        self.host.run(&format!(
-            "cp -a /srv/repo /intact; cd /srv/repo/*/*/*; {tampering}"
-        ));
+        self.host.run(&format!("cp -a /srv/repo /intact; cd /srv/repo/*/*/*; {tampering}"));
         let attempt = self.host.try_run(&self.install_afresh());
         let said = String::from_utf8_lossy(&attempt.stdout);
         assert!(
             !attempt.status.success() && said.contains(complaint),
             "after {tampering}:\n{said}"
         );
-        self.host
-            .run("test ! -e /usr/bin/kubelet; rm -r /srv/repo; mv /intact /srv/repo");
+        self.host.run("test ! -e /usr/bin/kubelet; rm -r /srv/repo; mv /intact /srv/repo");
     }
 
     fn refuses_all_tampering(&self) {
@@ -122,10 +104,7 @@ impl Node<'_> {
         };
         self.refuses(&overwrite("-name 'kubelet?1.34.3*'", 1_000_000), package);
         self.refuses(
-            &overwrite(
-                "-path '*by-hash*' -o -name 'Packages*' -o -name '*.gz'",
-                100,
-            ),
+            &overwrite("-path '*by-hash*' -o -name 'Packages*' -o -name '*.gz'", 100),
             index,
         );
         let top_indexes = "$(find . -name '*Release' -o -name repomd.xml)";
@@ -133,8 +112,7 @@ impl Node<'_> {
             &format!("sed -i 's/^Origin: /&x/; s/<revision>/&1/' {top_indexes}"),
             signature,
         );
-        self.host
-            .copy_in(self.publisher.path("key.pub"), "/wrong.pub");
+        self.host.copy_in(self.publisher.path("key.pub"), "/wrong.pub");
         self.refuses("cp /wrong.pub $(find . -name '*.key')", signature);
     }
 }
@@ -147,19 +125,10 @@ fn serves(host: &str, distro: &str, client: &Client, key: &str, signing: &str) {
         publisher.write(&format!("cni/{plugin}"), Elf::plain(plugin).bytes());
     }
     let real = real_binaries("1.34.3").join("bin");
-    let inputs = format!(
-        "--binaries {} --binaries cni --cni-version 1.3.0",
-        real.display()
-    );
+    let inputs = format!("--binaries {} --binaries cni --cni-version 1.3.0", real.display());
     let packages = "--package kubelet,kubeadm,kubernetes-cni --compression gzip:1";
-    publisher
-        .kubesmith(&format!(
-            "build {inputs} {packages} --distro {distro} --out 1.34.3"
-        ))
-        .ok();
-    publisher
-        .sh(&format!("kubesmith sign 1.34.3 {signing}"))
-        .ok();
+    publisher.kubesmith(&format!("build {inputs} {packages} --distro {distro} --out 1.34.3")).ok();
+    publisher.sh(&format!("kubesmith sign 1.34.3 {signing}")).ok();
     for version in ["1.34.4", "1.34.5"] {
         publisher.build(version, &format!("--distro {distro} --out {version}"));
     }
@@ -170,11 +139,7 @@ fn serves(host: &str, distro: &str, client: &Client, key: &str, signing: &str) {
     };
 
     let subscription = publish("1.34.3 1.34.4");
-    let node = Node {
-        host: Host::boot(host),
-        client,
-        publisher: &publisher,
-    };
+    let node = Node { host: Host::boot(host), client, publisher: &publisher };
     node.upload();
     node.subscribe(&subscription);
     node.refuses_all_tampering();
@@ -184,15 +149,11 @@ fn serves(host: &str, distro: &str, client: &Client, key: &str, signing: &str) {
 
     publish("1.34.5");
     node.upload();
-    node.host
-        .run(&format!("{}; {}", client.refresh, client.upgrade));
+    node.host.run(&format!("{}; {}", client.refresh, client.upgrade));
     node.host.run("grep -q v1.34.5 /usr/bin/kubelet");
     // Indexes are fetched by their digests, so an upload in progress cannot mix them.
     let requests = node.host.run("cat /var/log/requests");
-    assert!(
-        requests.contains("/by-hash/") || requests.contains("-primary.xml.gz"),
-        "{requests}"
-    );
+    assert!(requests.contains("/by-hash/") || requests.contains("-primary.xml.gz"), "{requests}");
 }
 
 const BY_FILE: &str = "--key ours.asc";

@@ -6,17 +6,12 @@ use crate::publisher::Publisher;
 fn another_user_reproduces_real_kubelet_on_another_machine_in_another_year() {
     let publisher = Publisher::new();
     let kubelet = real_binaries("1.34.3").join("bin/kubelet");
-    let build = format!(
-        "build --binaries {} --distro debian12,el9 --out real",
-        kubelet.display()
-    );
+    let build = format!("build --binaries {} --distro debian12,el9 --out real", kubelet.display());
     publisher.kubesmith(&build).ok();
     publisher.kubesmith("sign real --key key.asc").ok();
 
     let host = Host::boot("debian13");
-    let libfaketime = publisher
-        .sh("ls /usr/lib/*/faketime/libfaketimeMT.so.1")
-        .ok();
+    let libfaketime = publisher.sh("ls /usr/lib/*/faketime/libfaketimeMT.so.1").ok();
     host.copy_in(libfaketime.trim(), "/srv/libfaketime.so");
     host.copy_in(KUBESMITH, "/usr/local/bin/kubesmith");
     host.copy_in(publisher.path("real"), "/srv/published");

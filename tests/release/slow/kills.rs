@@ -8,27 +8,13 @@ use crate::repo::{DEBS, PUBLISH, RPMS, published};
 /// Kills `args` at every `stride`th call of each kind, and at even steps through its running time.
 /// Each run starts from the same `folder`, and `check` follows it.
 fn kill_throughout(publisher: &Publisher, folder: &str, args: &str, check: impl Fn()) {
-    publisher
-        .sh(&format!("cp -a {folder} pristine; sleep 1"))
-        .ok();
-    let reset = || {
-        publisher
-            .sh(&format!("rm -r {folder}; cp -a pristine {folder}"))
-            .ok()
-    };
-    for (syscall, stride) in [
-        ("rename", 1),
-        ("unlink", 12),
-        ("link", 10),
-        ("fdatasync", 8),
-    ] {
+    publisher.sh(&format!("cp -a {folder} pristine; sleep 1")).ok();
+    let reset = || publisher.sh(&format!("rm -r {folder}; cp -a pristine {folder}")).ok();
+    for (syscall, stride) in [("rename", 1), ("unlink", 12), ("link", 10), ("fdatasync", 8)] {
         for nth in (1..).step_by(stride) {
             reset();
             if !publisher.kill_at(args, syscall, nth) {
-                assert!(
-                    nth > 1 || syscall == "link",
-                    "`{args}` never called {syscall}"
-                );
+                assert!(nth > 1 || syscall == "link", "`{args}` never called {syscall}");
                 break;
             }
             check();
@@ -48,9 +34,7 @@ fn kill_throughout(publisher: &Publisher, folder: &str, args: &str, check: impl 
 #[test]
 fn the_next_sign_finishes_a_killed_one() {
     let (publisher, args) = (Publisher::new(), "sign dist --key key.asc");
-    publisher
-        .sh("cp -a dist whole; kubesmith sign whole --key key.asc")
-        .ok();
+    publisher.sh("cp -a dist whole; kubesmith sign whole --key key.asc").ok();
     kill_throughout(&publisher, "dist", args, || {
         let whole_files = "rpmkeys --nosignature --checksig dist/el9/*.rpm
             for signature in $(find dist -name '*.asc'); do signed_by key.pub ${signature%.asc}; done";
@@ -76,19 +60,13 @@ fn clients_see_a_killed_repo_run_whole_or_not_at_all() {
     publisher.build("1.34.4", "--out next");
     let args = "repo next --out repo --key new.asc --resign";
     kill_throughout(&publisher, "repo", args, || {
-        for (judge, folder, key) in [
-            ("apt", DEBS, "Release.key"),
-            ("yum", RPMS, "repodata/repomd.xml.key"),
-        ] {
+        for (judge, folder, key) in
+            [("apt", DEBS, "Release.key"), ("yum", RPMS, "repodata/repomd.xml.key")]
+        {
             let versions = publisher
-                .sh(&format!(
-                    "{judge}_versions {folder} {folder}/{key} | sort | xargs"
-                ))
+                .sh(&format!("{judge}_versions {folder} {folder}/{key} | sort | xargs"))
                 .ok();
-            assert!(
-                ["1.34.3\n", "1.34.3 1.34.4\n"].contains(&&*versions),
-                "{versions}"
-            );
+            assert!(["1.34.3\n", "1.34.3 1.34.4\n"].contains(&&*versions), "{versions}");
         }
         publisher.kubesmith(args).ok();
         assert_eq!(publisher.versions("new"), ["1.34.3 1.34.4"; 2]);

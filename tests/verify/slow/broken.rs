@@ -9,16 +9,11 @@ const DROP_IN: &str = "lib/systemd/system/kubelet.service.d/10-kubeadm.conf";
 /// `evidence` must be in what was expected, or what was seen.
 #[track_caller]
 fn fails(bench: &Bench, distro: &str, scenario: &str, evidence: &str) {
-    let report = bench
-        .verify(&format!("{} --scenario {scenario} --json", on(distro)))
-        .exits(1)
-        .json();
+    let report =
+        bench.verify(&format!("{} --scenario {scenario} --json", on(distro))).exits(1).json();
     let failure = &report["targets"][0]["scenarios"][0]["failure"];
     let part = |name: &str| failure[name].as_str().unwrap();
-    assert!(
-        part("expected").contains(evidence) || part("seen").contains(evidence),
-        "{failure:#}"
-    );
+    assert!(part("expected").contains(evidence) || part("seen").contains(evidence), "{failure:#}");
     for name in ["expected", "seen", "command", "remedy"] {
         assert_ne!(part(name), "", "{failure:#}");
     }
@@ -35,10 +30,7 @@ fn deb_fails(package: &str, edit: &str, scenario: &str, evidence: &str) {
 #[track_caller]
 fn rpm_fails(setting: &str, scenario: &str, evidence: &str) {
     let lint = "[lint]\nallow = ['condition-on-kubelet-conf']";
-    let bench = Bench::configured(
-        "el9",
-        &format!("{lint}\n[package.kubelet.service]\n{setting}"),
-    );
+    let bench = Bench::configured("el9", &format!("{lint}\n[package.kubelet.service]\n{setting}"));
     bench.sh("rm dist/manifest.json").ok();
     fails(&bench, "el9", scenario, evidence);
 }
@@ -83,12 +75,7 @@ fn install_with_a_changed_file_or_a_misspelt_unit() {
         "install",
         "`dpkg --verify` is silent",
     );
-    deb_fails(
-        "kubeadm",
-        &format!("echo OnBootSec=5 >>{DROP_IN}"),
-        "install",
-        "OnBootSec",
-    );
+    deb_fails("kubeadm", &format!("echo OnBootSec=5 >>{DROP_IN}"), "install", "OnBootSec");
 }
 
 #[test]
@@ -111,11 +98,7 @@ fn not_started_with_a_start_in_a_script() {
 
 #[test]
 fn quiet_with_no_start_condition() {
-    rpm_fails(
-        "start-requires = []",
-        "quiet-until-configured",
-        "it ran as: /usr/bin/kubelet",
-    );
+    rpm_fails("start-requires = []", "quiet-until-configured", "it ran as: /usr/bin/kubelet");
     deb_fails(
         "kubeadm",
         &format!(r"printf '[Unit]\nConditionPathExists=\n' >>{DROP_IN}"),
@@ -151,11 +134,7 @@ fn starts_when_not_enabled_or_blind_to_a_late_disk() {
 
 #[test]
 fn env_file_of_the_other_family() {
-    rpm_fails(
-        "env-file = '/etc/default/kubelet'",
-        "env-file",
-        "from /etc/sysconfig/kubelet",
-    );
+    rpm_fails("env-file = '/etc/default/kubelet'", "env-file", "from /etc/sysconfig/kubelet");
     deb_fails(
         "kubelet",
         &format!("sed -i s,/default/,/sysconfig/, {UNIT}"),
@@ -172,18 +151,8 @@ fn env_file_of_the_other_family() {
 
 #[test]
 fn env_file_first_with_a_prompt_or_an_overwrite() {
-    deb_fails(
-        "kubelet",
-        "rm DEBIAN/preinst",
-        "env-file-first",
-        "conffile prompt",
-    );
-    deb_fails(
-        "kubelet",
-        "rm DEBIAN/preinst DEBIAN/conffiles",
-        "env-file-first",
-        "still holds",
-    );
+    deb_fails("kubelet", "rm DEBIAN/preinst", "env-file-first", "conffile prompt");
+    deb_fails("kubelet", "rm DEBIAN/preinst DEBIAN/conffiles", "env-file-first", "still holds");
 }
 
 #[test]
@@ -257,12 +226,7 @@ fn image_build_that_needs_systemd() {
 
 #[test]
 fn remove_that_leaves_a_process_or_a_file() {
-    deb_fails(
-        "kubelet",
-        "rm DEBIAN/prerm",
-        "remove",
-        "removal stops kubelet",
-    );
+    deb_fails("kubelet", "rm DEBIAN/prerm", "remove", "removal stops kubelet");
     deb_fails(
         "kubelet",
         "after postinst 'touch /var/lib/kubelet.stamp'",

@@ -8,9 +8,7 @@ fn real_packages_pass_on(distro: &str) {
     let bench = Bench::empty();
     let binaries = real_binaries("1.34.3");
     let flags = format!("--cni-version 1.3.0 --compression gzip:1 --distro {distro}");
-    bench
-        .kubesmith(&format!("build --binaries {} {flags}", binaries.display()))
-        .ok();
+    bench.kubesmith(&format!("build --binaries {} {flags}", binaries.display())).ok();
     let mut script = bench.command(project("scripts/verify"));
     assert_all_pass(run(script
         .args([KUBESMITH, "dist", "--json", "--strict"])

@@ -21,22 +21,13 @@ impl<'a> Daemon<'a> {
         let mut dockerd = bench.command("dockerd");
         dockerd.args(flags.split_whitespace()).stdin(Stdio::null());
         dockerd.stderr(std::fs::File::create(bench.path("dockerd.log")).unwrap());
-        let mut daemon = Self(
-            dockerd
-                .spawn()
-                .expect("the tests need dockerd: run `make setup`"),
-            bench,
-        );
+        let mut daemon =
+            Self(dockerd.spawn().expect("the tests need dockerd: run `make setup`"), bench);
         for _ in 0..600 {
             if daemon.sh("docker version").code == Some(0) {
                 return daemon;
             }
-            assert_eq!(
-                daemon.0.try_wait().unwrap(),
-                None,
-                "{}",
-                bench.read("dockerd.log")
-            );
+            assert_eq!(daemon.0.try_wait().unwrap(), None, "{}", bench.read("dockerd.log"));
             std::thread::sleep(Duration::from_millis(200));
         }
         panic!("dockerd never answered:\n{}", bench.read("dockerd.log"));
@@ -59,22 +50,12 @@ impl Drop for Daemon<'_> {
 fn passes_under_docker(distro: &str, engine_flag: &str) {
     let bench = Bench::new(distro);
     let daemon = Daemon::start(&bench);
-    daemon
-        .sh(&format!(
-            "podman save {} | docker load",
-            host::image(host_for(distro))
-        ))
-        .ok();
+    daemon.sh(&format!("podman save {} | docker load", host::image(host_for(distro)))).ok();
 
     let mut command = bench.offline(&format!("{} --json {engine_flag}", on(distro)));
     bench.mock_podman(&mut command, "exit 125");
     assert_eq!(assert_all_pass(run(&mut command))["engine"], "docker");
-    assert_eq!(
-        daemon
-            .sh("docker ps --all --quiet; docker images --quiet | wc -l")
-            .ok(),
-        "1\n"
-    );
+    assert_eq!(daemon.sh("docker ps --all --quiet; docker images --quiet | wc -l").ok(), "1\n");
 }
 
 #[test]

@@ -66,25 +66,15 @@ fn a_host_is_pulled_and_built_once_with_the_distros_dependencies() {
     let report = verify("").exits(1).json();
     let built = report["targets"][0]["hosts"][0]["image"].as_str().unwrap();
     images.0.push(built.to_owned());
-    let seen = report["targets"][0]["scenarios"][0]["failure"]["seen"]
-        .as_str()
-        .unwrap();
-    assert!(
-        seen.contains("no-such-package") && !seen.contains("conntrack"),
-        "{seen}"
-    );
+    let seen = report["targets"][0]["scenarios"][0]["failure"]["seen"].as_str().unwrap();
+    assert!(seen.contains("no-such-package") && !seen.contains("conntrack"), "{seen}");
 
-    assert_eq!(
-        verify("--offline").exits(1).json()["targets"][0]["hosts"][0]["image"],
-        built
-    );
+    assert_eq!(verify("--offline").exits(1).json()["targets"][0]["hosts"][0]["image"], built);
     assert_eq!((calls("pull "), calls("commit ")), (1, 1));
 
     let stock = Bench::new("debian12");
     stock
-        .verify(&format!(
-            "--image debian12={built} --scenario install,env-file"
-        ))
+        .verify(&format!("--image debian12={built} --scenario install,env-file"))
         .says(0, &["2 passed"]);
 }
 
@@ -100,9 +90,7 @@ fn rpm_hosts_fetch_the_dependencies_that_their_repositories_have() {
             ),
         );
         bench.upstream("rpm", "1.33.4", "repo");
-        bench
-            .sh("rm dist/own/kubernetes-cni-*; createrepo_c repo")
-            .ok();
+        bench.sh("rm dist/own/kubernetes-cni-*; createrepo_c repo").ok();
         let base = host::Host::boot(host_for(distro));
         base.copy_in(bench.path("repo"), "/repo");
         base.write(
@@ -118,10 +106,7 @@ fn rpm_hosts_fetch_the_dependencies_that_their_repositories_have() {
         let built = target["hosts"][0]["image"].as_str().unwrap();
         images.0.push(built.to_owned());
         assert!(
-            target["scenarios"][0]["failure"]["seen"]
-                .as_str()
-                .unwrap()
-                .contains("no-such-package"),
+            target["scenarios"][0]["failure"]["seen"].as_str().unwrap().contains("no-such-package"),
             "{target:#}"
         );
         let query = format!(
@@ -134,20 +119,11 @@ fn rpm_hosts_fetch_the_dependencies_that_their_repositories_have() {
 #[test]
 fn what_is_left_out_is_listed_and_fails_only_when_strict_or_named() {
     let bench = Bench::new("debian12");
-    bench.write(
-        "foreign/kubectl",
-        Elf::kubernetes("kubectl", "v1.34.3").arch("s390x").bytes(),
-    );
-    bench
-        .kubesmith("build --binaries foreign --distro debian12")
-        .ok();
+    bench.write("foreign/kubectl", Elf::kubernetes("kubectl", "v1.34.3").arch("s390x").bytes());
+    bench.kubesmith("build --binaries foreign --distro debian12").ok();
     let args = format!("{} --scenario enabled", on("debian12"));
-    bench
-        .verify(&args)
-        .says(0, &["debian12/s390x: no host", "1 passed, 1 left out"]);
-    bench
-        .verify(&format!("{args} --strict"))
-        .says(3, &["--strict"]);
+    bench.verify(&args).says(0, &["debian12/s390x: no host", "1 passed, 1 left out"]);
+    bench.verify(&format!("{args} --strict")).says(3, &["--strict"]);
     bench
         .verify(&format!("{args} --arch s390x"))
         .says(3, &["no host for debian12", "not an image for s390x"]);
@@ -165,11 +141,8 @@ fn the_grid_fills_in_on_a_terminal() {
             "TERM=xterm NO_COLOR=1 script --quiet --return --command '{verify}' /dev/null"
         ))
         .ok();
-    let position = |text: &str| {
-        screen
-            .find(text)
-            .unwrap_or_else(|| panic!("no {text:?} in {screen:?}"))
-    };
+    let position =
+        |text: &str| screen.find(text).unwrap_or_else(|| panic!("no {text:?} in {screen:?}"));
     assert!(position("install  running") < position("install  pass"));
     assert!(position("install  pass") < position("enabled  running"));
     assert!(!screen.contains("\x1b[32m"));

@@ -18,21 +18,13 @@ impl Node {
     fn new(distro: &str, kind: &str) -> Self {
         let bench = Bench::new(distro);
         bench.upstream(kind, "1.33.4", "theirs");
-        let env_file = if kind == "rpm" {
-            "/etc/sysconfig/kubelet"
-        } else {
-            "/etc/default/kubelet"
-        };
-        let node = Self {
-            bench,
-            host: Host::boot(host_for(distro)),
-            env_file,
-        };
+        let env_file =
+            if kind == "rpm" { "/etc/sysconfig/kubelet" } else { "/etc/default/kubelet" };
+        let node = Self { bench, host: Host::boot(host_for(distro)), env_file };
         node.host.write("/mnt/disk/kubelet/config.yaml", "# data\n");
         node.host.run("ln -s /mnt/disk/kubelet /var/lib/kubelet");
         node.install(&["theirs"], "*");
-        node.host
-            .write(env_file, "KUBELET_EXTRA_ARGS=--node-ip=192.0.2.7\n");
+        node.host.write(env_file, "KUBELET_EXTRA_ARGS=--node-ip=192.0.2.7\n");
         node.host.run("systemctl enable kubelet");
         node
     }
@@ -46,11 +38,7 @@ impl Node {
             ))
             .ok();
         let files = found.lines().filter(|file| !file.contains("kubectl"));
-        self.host.install(
-            files
-                .map(|file| self.bench.path(file))
-                .collect::<Vec<PathBuf>>(),
-        )
+        self.host.install(files.map(|file| self.bench.path(file)).collect::<Vec<PathBuf>>())
     }
 
     /// These versions are installed, and a reboot brings kubelet up with the admin's data and flag.
@@ -62,16 +50,10 @@ impl Node {
             self.env_file
         ));
         let kept = "enabled\n/mnt/disk/kubelet\n# data\nKUBELET_EXTRA_ARGS=--node-ip=192.0.2.7";
-        assert_eq!(
-            state,
-            format!("Kubernetes v{kubelet}\nKubernetes v{kubeadm}\n{kept}\n")
-        );
+        assert_eq!(state, format!("Kubernetes v{kubelet}\nKubernetes v{kubeadm}\n{kept}\n"));
 
         self.host.run("mv /usr/bin/kubelet /root/");
-        self.host.write(
-            "/usr/bin/kubelet",
-            "#!/bin/sh\necho \"$*\" >/run/arguments\n",
-        );
+        self.host.write("/usr/bin/kubelet", "#!/bin/sh\necho \"$*\" >/run/arguments\n");
         self.host.run("chmod +x /usr/bin/kubelet");
         self.host.reboot();
         let arguments = self.host.eventually("grep . /run/arguments");
@@ -140,10 +122,8 @@ fn verify_rehearses_the_move_at_one_version() {
     for (distro, kind) in [("debian12", "deb"), ("el9", "rpm")] {
         let bench = Bench::new(distro);
         bench.upstream(kind, "1.34.3", "theirs");
-        let args = format!(
-            "{} --upgrade-from theirs --scenario upgrade,data-safe --json",
-            on(distro)
-        );
+        let args =
+            format!("{} --upgrade-from theirs --scenario upgrade,data-safe --json", on(distro));
         assert_eq!(
             with_status(&bench.verify(&args).exits(0).json(), "passed"),
             ["upgrade", "data-safe"]
@@ -156,20 +136,13 @@ fn our_rpm_sorts_below_upstreams_until_the_revision_is_raised() {
     let bench = Bench::empty();
     let compare = |ours: &str| {
         bench
-            .sh(&format!(
-                r#"rpm --eval '%{{lua:print(rpm.vercmp("{ours}", "150500.1.1"))}}'"#
-            ))
+            .sh(&format!(r#"rpm --eval '%{{lua:print(rpm.vercmp("{ours}", "150500.1.1"))}}'"#))
             .ok()
     };
     let release = |flags: &str, out: &str| {
-        bench.build(
-            "1.34.3",
-            &format!("--distro el9,debian12 --out {out} {flags}"),
-        );
+        bench.build("1.34.3", &format!("--distro el9,debian12 --out {out} {flags}"));
         bench
-            .sh(&format!(
-                "rpm --query --queryformat %{{RELEASE}} --package {out}/el9/kubelet-*"
-            ))
+            .sh(&format!("rpm --query --queryformat %{{RELEASE}} --package {out}/el9/kubelet-*"))
             .ok()
     };
     assert_eq!(compare(&release("", "stock")), "-1\n");
