@@ -24,7 +24,7 @@ License: Apache-2.0
 Provides: /bin/sh /bin/bash /usr/bin/sh /usr/bin/systemctl bash coreutils systemd util-linux
 Provides: conntrack-tools iproute iproute2 iptables ethtool socat
 Provides: system-release system-release(releasever) = 1
-Provides: glibc = $glibc rtld(GNU_HASH)
+Provides: glibc = $glibc rtld(GNU_HASH) libgcc_s.so.1()(64bit)
 SPEC
     for library in libc.so.6 libdl.so.2 libpthread.so.0 libresolv.so.2; do
         echo "Provides: $library()(64bit)"
