@@ -44,6 +44,10 @@ impl Error {
         }
     }
 
+    pub fn too_large(what: impl fmt::Display, limit: u64) -> Self {
+        Self::input(format!("{what} is larger than the limit of {}", indicatif::HumanBytes(limit)))
+    }
+
     fn new(blame: Blame, message: impl fmt::Display) -> Self {
         Self { blame, message: message.to_string(), help: None, location: None, subject: None }
     }

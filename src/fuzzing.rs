@@ -3,10 +3,11 @@
 use std::io::Cursor;
 
 use crate::error::Blame;
+use crate::escape::printable;
 use crate::model::{Version, VersionRequest};
 use crate::reader::listing::Listing;
 use crate::reader::{self, Depth};
-use crate::{input, lint, ui};
+use crate::{input, lint};
 
 const CONTROL: &[u8] = b"Package: kubelet\nVersion: 1.34.3-1\nArchitecture: amd64\n";
 const UNIT: &str = "lib/systemd/system/kubelet.service";
@@ -28,7 +29,7 @@ pub fn package(bytes: &[u8]) {
     assert!(archive.package.entries.is_sorted_by(|a, b| a.path < b.path));
     if let Ok(report) = lint::package(&archive.package) {
         let text = console::strip_ansi_codes(&report.to_string()).into_owned();
-        assert_eq!(ui::printable(&text), text);
+        assert_eq!(printable(&text), text);
     }
     let listing = Listing::from(archive);
     let paths = listing.files.iter().map(|file| &file.path);

@@ -13,6 +13,7 @@ mod digest;
 mod doctor;
 mod download;
 mod error;
+mod escape;
 #[cfg(feature = "fuzzing")]
 #[doc(hidden)]
 pub mod fuzzing;
@@ -32,6 +33,7 @@ mod sign;
 mod systemd;
 mod text;
 mod ui;
+mod varint;
 mod verify;
 
 pub use cli::run;

@@ -146,7 +146,7 @@ impl Manifest {
             .flat_map(|build| build.artifacts.iter().map(move |artifact| (build, artifact)))
     }
 
-    pub fn to_json(&self) -> Result<String> {
+    fn to_json(&self) -> Result<String> {
         Ok(serde_json::to_string_pretty(self).map_err(Error::machine)? + "\n")
     }
 
@@ -156,18 +156,33 @@ impl Manifest {
         files.iter().map(|(path, sha256)| format!("{sha256}  {path}\n")).collect()
     }
 
-    /// The changes that put both indexes in `folder`, each after its stale signature has gone.
-    /// With `keep_identical`, an index that the folder already has is left alone.
-    pub fn stage(&self, folder: &OutputDir, keep_identical: bool) -> Result<Vec<Change>> {
-        let mut changes = Vec::new();
-        for (name, text) in [(CHECKSUMS, self.checksums()), (MANIFEST, self.to_json()?)] {
-            let is_identical =
-                || fs_err::read(folder.root().join(name)).is_ok_and(|old| old == text.as_bytes());
-            if !(keep_identical && is_identical()) {
-                changes.push(Change::Remove(format!("{name}{SIGNATURE_SUFFIX}").parse()?));
-                changes.push(Change::Put(name.parse()?, folder.stage_bytes(text.as_bytes())?));
-            }
-        }
-        Ok(changes)
+    /// The name and text of each index.
+    pub fn indexes(&self) -> Result<[(&'static str, String); 2]> {
+        Ok([(CHECKSUMS, self.checksums()), (MANIFEST, self.to_json()?)])
     }
+
+    /// The changes that put both indexes in `folder`, each after its stale signature has gone.
+    pub fn stage_all(&self, folder: &OutputDir) -> Result<Vec<Change>> {
+        stage(self.indexes()?, folder)
+    }
+
+    /// The same, but an index that the folder already has keeps its signature.
+    pub fn stage_changed(&self, folder: &OutputDir) -> Result<Vec<Change>> {
+        let is_changed = |(name, text): &(&str, String)| {
+            !fs_err::read(folder.root().join(name)).is_ok_and(|old| old == text.as_bytes())
+        };
+        stage(self.indexes()?.into_iter().filter(is_changed), folder)
+    }
+}
+
+fn stage(
+    indexes: impl IntoIterator<Item = (&'static str, String)>,
+    folder: &OutputDir,
+) -> Result<Vec<Change>> {
+    let mut changes = Vec::new();
+    for (name, text) in indexes {
+        changes.push(Change::Remove(format!("{name}{SIGNATURE_SUFFIX}").parse()?));
+        changes.push(Change::Put(name.parse()?, folder.stage_bytes(text.as_bytes())?));
+    }
+    Ok(changes)
 }

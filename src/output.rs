@@ -128,9 +128,7 @@ impl OutputDir {
         }
         if let Some(parent) = path.parent().filter(|_| !remove) {
             fs_err::create_dir_all(parent)?;
-            rustix::fs::access(parent, rustix::fs::Access::WRITE_OK).map_err(|error| {
-                Error::machine(format!("cannot write in {}: {error}", parent.display()))
-            })?;
+            check_writable(parent)?;
         }
         Ok(Step { file, target, remove })
     }
@@ -180,6 +178,11 @@ impl Drop for OutputDir {
             let _ = fs_err::remove_dir(&self.root);
         }
     }
+}
+
+pub fn check_writable(folder: &Path) -> Result<()> {
+    rustix::fs::access(folder, rustix::fs::Access::WRITE_OK)
+        .map_err(|error| Error::machine(format!("cannot write in {}: {error}", folder.display())))
 }
 
 fn lock(root: &Path) -> Result<File> {

@@ -19,11 +19,7 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(path)?.take(limit + 1).read_to_end(&mut bytes).map_err(Error::reading)?;
     if bytes.len() as u64 > limit {
-        let limit = indicatif::HumanBytes(limit);
-        return Err(Error::input(format!(
-            "{} is larger than the limit of {limit}",
-            path.display()
-        )));
+        return Err(Error::too_large(path.display(), limit));
     }
     Ok(bytes)
 }

@@ -9,25 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::error::{Error, Location, Result};
-
-/// Escapes control characters other than newline and tab, so that a name cannot drive the terminal.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    escape_unsafe(text, |c| c.escape_default().to_string())
-}
-
-fn escape_unsafe(text: &str, escape: fn(char) -> String) -> Cow<'_, str> {
-    let is_unsafe = |c: char| {
-        let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        reorders_text || (c.is_control() && c != '\n' && c != '\t')
-    };
-    if !text.contains(is_unsafe) {
-        return text.into();
-    }
-    let escape = |c: char| {
-        if is_unsafe(c) { escape(c) } else { c.to_string() }
-    };
-    text.chars().map(escape).collect::<String>().into()
-}
+use crate::escape::{printable, printable_json};
 
 /// Writes a result and a newline. It may be styled, so pass outside text through [`printable`] first.
 pub fn print(text: impl Display) -> Result<()> {
@@ -47,8 +29,7 @@ pub fn print_json(report: &impl Serialize) -> Result<()> {
         report: T,
     }
     let json = serde_json::to_string_pretty(&Versioned { schema: 1, report });
-    // serde_json escapes only the controls below the space.
-    print(escape_unsafe(&json.map_err(Error::machine)?, |c| format!("\\u{:04x}", u32::from(c))))
+    print(printable_json(&json.map_err(Error::machine)?))
 }
 
 pub fn note(message: impl Display) {
@@ -126,14 +107,4 @@ pub fn table(rows: &[Vec<String>]) -> String {
 /// `1 package`, `2 packages`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-/// A path or word as it must be typed in a POSIX shell.
-pub fn shell_word(word: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:,@=".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        word.into()
-    } else {
-        format!("'{}'", word.replace('\'', r"'\''")).into()
-    }
 }

@@ -48,12 +48,17 @@ pub fn publish(
 
     // A file leaves the indexes before it is replaced, so that they are true at every moment.
     let replaces_files = manifest.checksums() != before;
-    let mut changes = if replaces_files { manifest.stage(out, true)? } else { Vec::new() };
+    let mut changes = if replaces_files { manifest.stage_changed(out)? } else { Vec::new() };
     if !files.is_empty() {
         changes.extend(files.into_iter().map(|(path, file)| Change::Put(path, file)));
         manifest.builds.push(build);
     }
-    changes.extend(manifest.stage(out, !replaces_files)?);
+    // After that interim state, what is on disk now says nothing of what must be written.
+    changes.extend(if replaces_files {
+        manifest.stage_all(out)
+    } else {
+        manifest.stage_changed(out)
+    }?);
     out.commit(changes)?;
 
     let listed: BTreeMap<_, _> =

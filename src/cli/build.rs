@@ -10,6 +10,7 @@ use super::Outcome;
 use super::inputs::InputArgs;
 use crate::config::{Config, Overrides, Settings};
 use crate::error::{Error, Result};
+use crate::escape::{printable, shell_word};
 use crate::input::{Gathered, Gathering};
 use crate::model::{
     Arch, Compression, DistroId, EARLIEST_TIMESTAMP, Format, PackageName, Revision,
@@ -50,7 +51,7 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
 
-    /// Report as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 
@@ -89,7 +90,7 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
             {
                 (listed.size, listed.sha256) = (Some(written.size), Some(written.sha256));
             }
-            ("Built", format!("kubesmith verify {}", ui::shell_word(&folder.to_string_lossy())))
+            ("Built", format!("kubesmith verify {}", shell_word(&folder.to_string_lossy())))
         }
         (Some(out), Some(_)) => {
             for (listed, staged) in zip(&mut report.artifacts, build::stage(&plan, out)?) {
@@ -101,7 +102,7 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
     if args.json {
         ui::print_json(&report)?;
     } else {
-        ui::print(ui::printable(&format!("{}Next: {next}", report.summary(done, folder))))?;
+        ui::print(printable(&format!("{}Next: {next}", report.summary(done, folder))))?;
     }
     Ok(Outcome::Done)
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 use super::Outcome;
 use crate::config::{self, ConfigFile};
 use crate::error::{Error, Result};
+use crate::escape::printable;
 use crate::ui;
 
 const STARTER: &str = include_str!("../../templates/kubesmith.toml");
@@ -29,7 +30,7 @@ pub(super) fn run(args: Args, path: Option<&Path>) -> Result<Outcome> {
         _ => error.into(),
     })?;
     file.write_all(STARTER.as_bytes()).inspect_err(|_| drop(fs_err::remove_file(path)))?;
-    ui::print(ui::printable(&format!(
+    ui::print(printable(&format!(
         "Wrote {}.\nNext: edit it, then run kubesmith build",
         path.display()
     )))?;

@@ -5,9 +5,10 @@ use indicatif::DecimalBytes;
 
 use super::Outcome;
 use crate::error::Result;
+use crate::escape::printable;
 use crate::reader;
 use crate::reader::listing::{File, Listing};
-use crate::ui::{self, printable};
+use crate::ui;
 
 /// Show a package's metadata, files and scripts, without installing it
 #[derive(clap::Args)]

@@ -5,6 +5,7 @@ use super::inputs::InputArgs;
 use crate::config::{Config, Overrides, Settings};
 use crate::download::{self, Pin};
 use crate::error::Result;
+use crate::escape::printable;
 use crate::input::Gathering;
 use crate::ui;
 
@@ -14,7 +15,7 @@ use crate::ui;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kubesmith lock --kubernetes-version 1.34 --arch amd64,arm64")]
 pub struct Args {
-    /// Report as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
 
@@ -34,7 +35,7 @@ pub(super) fn run(args: Args, config: &Config) -> Result<Outcome> {
         let rows: Vec<_> = pins.iter().map(row).collect();
         let (table, count) = (ui::table(&rows), ui::count(pins.len(), "download"));
         let report = format!("{table}\n\n{} pins {count}.", request.lock_file.display());
-        ui::print(ui::printable(&report))?;
+        ui::print(printable(&report))?;
     }
     Ok(Outcome::Done)
 }

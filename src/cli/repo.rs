@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Outcome;
 use super::sign::{GIVE_A_KEY, KeyArgs};
 use crate::error::{Error, Result};
+use crate::escape::printable;
 use crate::repo::{self, BaseUrl, Channel, Request, Signing, Subscription, Summary, Withdrawal};
 use crate::sign::Signer;
 use crate::ui;
@@ -85,7 +86,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
     if args.json {
         ui::print_json(&report)?;
     } else {
-        ui::print(ui::printable(&describe(&report, &args.out)))?;
+        ui::print(printable(&describe(&report, &args.out)))?;
     }
     Ok(Outcome::Done)
 }

@@ -5,6 +5,7 @@ use console::style;
 use super::Outcome;
 use crate::config::Config;
 use crate::error::Result;
+use crate::escape::printable;
 use crate::reproduce::{self, Report, Request, Status, Verdict, WrongInput};
 use crate::ui;
 
@@ -73,7 +74,7 @@ fn row(file: &Verdict, has_published: bool) -> Vec<String> {
         Status::PublishedDiffers => style("published copy differs").red(),
     };
     let note = if has_published && file.published.is_empty() { "no published copy" } else { "" };
-    vec![status.to_string(), ui::printable(&file.path).into_owned(), note.to_owned()]
+    vec![status.to_string(), printable(&file.path).into_owned(), note.to_owned()]
 }
 
 fn wrong_input(input: &WrongInput) -> String {
@@ -81,7 +82,7 @@ fn wrong_input(input: &WrongInput) -> String {
     let text = format!(
         "{path} is not the {name} that was packaged\n  {expected_sha256}  in the manifest\n  {found_sha256}  found"
     );
-    ui::printable(&text).into_owned()
+    printable(&text).into_owned()
 }
 
 fn difference(file: &Verdict) -> Option<String> {
@@ -95,5 +96,5 @@ fn difference(file: &Verdict) -> Option<String> {
         file.published.iter().map(|copy| format!("\n  {}  {}", copy.unsigned_sha256, copy.path)),
     );
     let diff = file.diff.as_ref().map(|diff| format!("\n{diff}"));
-    Some(format!("{}{}", ui::printable(&text), diff.unwrap_or_default()))
+    Some(format!("{}{}", printable(&text), diff.unwrap_or_default()))
 }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use super::Outcome;
 use crate::error::{Error, Result};
+use crate::escape::printable;
 use crate::sign::{self, Signer};
 use crate::ui;
 
@@ -73,7 +74,7 @@ pub(super) fn run(args: Args) -> Result<Outcome> {
         let rows = report.files.iter().map(|file| {
             let status = if file.changed { "signed" } else { "already signed" };
             let path = args.dir.join(&file.path);
-            vec![status.to_owned(), ui::printable(&path.to_string_lossy()).into_owned()]
+            vec![status.to_owned(), printable(&path.to_string_lossy()).into_owned()]
         });
         ui::print(ui::table(&rows.collect::<Vec<_>>()))?;
         ui::print(format_args!("with {}", signer.key().name()))?;

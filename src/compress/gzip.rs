@@ -48,9 +48,9 @@ pub fn join(blocks: Vec<Block>) -> Stream {
     Stream(pieces)
 }
 
-/// A small file as `gzip -9n` would write it.
-pub fn gzip(plain: &[u8]) -> io::Result<Vec<u8>> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Compression::best());
+/// A small file as `gzip -n` would write it.
+pub fn gzip(plain: &[u8], level: u32) -> io::Result<Vec<u8>> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Compression::new(level));
     encoder.write_all(plain)?;
     encoder.finish()
 }

@@ -7,6 +7,7 @@ use liblzma::stream::{Check, Filters, LzmaOptions};
 
 use super::Block;
 use super::spool::{Piece, Stream};
+use crate::varint;
 
 /// The stream header and the stream footer are this long.
 const FRAME: usize = 12;
@@ -51,19 +52,18 @@ fn only_record(stream: &[u8]) -> Option<u64> {
     let (body, footer) = stream.split_last_chunk::<FRAME>()?;
     let index_length = (u32::from_le_bytes(footer[4..8].try_into().ok()?) as usize + 1) * 4;
     let record = body.get(body.len().checked_sub(index_length)?..)?.strip_prefix(&[0, 1])?;
-    let width = record.iter().position(|byte| byte & 0x80 == 0)? + 1;
-    Some(record[..width].iter().rev().fold(0, |number, byte| number << 7 | u64::from(byte & 0x7f)))
+    varint::split(record).map(|(unpadded, _)| unpadded)
 }
 
 pub fn join(blocks: Vec<Block>) -> Stream {
     let crc = |bytes: &[u8]| crc32fast::hash(bytes).to_le_bytes();
     let mut index = vec![0];
-    push_varint(&mut index, blocks.len() as u64);
+    varint::push(&mut index, blocks.len() as u64);
     let mut pieces =
         vec![Piece::Bytes([&b"\xfd7zXZ\0"[..], &FLAGS_CRC32, &crc(&FLAGS_CRC32)].concat())];
     for block in blocks {
-        push_varint(&mut index, block.summary);
-        push_varint(&mut index, block.plain_length);
+        varint::push(&mut index, block.summary);
+        varint::push(&mut index, block.plain_length);
         pieces.push(block.piece);
     }
     index.resize(index.len().next_multiple_of(4), 0);
@@ -71,12 +71,4 @@ pub fn join(blocks: Vec<Block>) -> Stream {
     let footer = [&(index.len() as u32 / 4).to_le_bytes()[..], &FLAGS_CRC32].concat();
     pieces.push(Piece::Bytes([&index[..], &crc(&index), &crc(&footer), &footer, b"YZ"].concat()));
     Stream(pieces)
-}
-
-fn push_varint(bytes: &mut Vec<u8>, mut number: u64) {
-    while number >= 0x80 {
-        bytes.push(number as u8 | 0x80);
-        number >>= 7;
-    }
-    bytes.push(number as u8);
 }

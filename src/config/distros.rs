@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::merge::merged;
 use super::{builtin, parse};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, nearest};
 use crate::model::{
     Compressor, Distro, DistroId, Format, InstallPath, Line, PackageManager, RelationName, Series,
 };
@@ -84,12 +84,11 @@ impl Distros {
 
     /// By id or alias, in any letter case.
     pub fn find(&self, given: &str) -> Result<&Distro> {
-        let wanted = given.trim().to_lowercase();
-        let found = self.0.iter().find(|distro| names(distro).any(|name| name == wanted));
+        let found = self.0.iter().find(|distro| distro.is_named(given));
         found.ok_or_else(|| {
             let error = Error::input(format!("unknown distro {given:?}"));
-            let everything: Vec<&str> = self.0.iter().flat_map(names).collect();
-            match crate::error::nearest(given, &everything) {
+            let everything: Vec<&str> = self.0.iter().flat_map(Distro::names).collect();
+            match nearest(given, &everything) {
                 Some(_) => error.suggest(given, everything),
                 None => error.suggest(given, self.0.iter().map(|distro| &*distro.id)),
             }
@@ -144,17 +143,13 @@ impl Distros {
 
     fn check_names(&self) -> Result<()> {
         let mut taken = std::collections::BTreeSet::from(["all"]);
-        match self.0.iter().flat_map(names).find(|name| !taken.insert(name)) {
+        match self.0.iter().flat_map(Distro::names).find(|name| !taken.insert(name)) {
             Some(name) => {
                 Err(Error::input(format!("the distro name `{name}` is already taken")).about(name))
             }
             None => Ok(()),
         }
     }
-}
-
-fn names(distro: &Distro) -> impl Iterator<Item = &str> {
-    std::iter::once(&distro.id).chain(&distro.aliases).map(|name| &**name)
 }
 
 /// Puts el9 before el10.

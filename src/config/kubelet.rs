@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::model::{checked_string, require};
+use crate::systemd::is_noncharacter;
 
 const LABELS_FLAG: &str = "node-labels";
 const TAINTS_FLAG: &str = "register-with-taints";
@@ -112,10 +113,6 @@ impl TryFrom<Value> for FlagValues {
             value => Ok(Self(vec![word(value)?])),
         }
     }
-}
-
-fn is_noncharacter(c: char) -> bool {
-    matches!(c, '\u{fdd0}'..='\u{fdef}') || u32::from(c) & 0xfffe == 0xfffe
 }
 
 checked_string!(LabelKey, "a label that kubelet can set", |text| {

@@ -40,10 +40,8 @@ impl Config {
     /// Reads `path`, else ./kubesmith.toml if there is one.
     pub fn load(path: Option<&Path>) -> Result<Self> {
         let default = Path::new(DEFAULT_PATH);
-        match path
-            .or(default.is_symlink().then_some(default))
-            .or(default.exists().then_some(default))
-        {
+        // A dangling link counts, so that it is reported.
+        match path.or(default.symlink_metadata().is_ok().then_some(default)) {
             Some(path) => Self::parse(path, text::read(path, TEXT_LIMIT)?),
             None => Ok(Self::default()),
         }

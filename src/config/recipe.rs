@@ -44,6 +44,15 @@ pub struct Recipe {
 }
 
 impl Recipe {
+    /// Whether it has its own text for the built-in file of this name, by either way to give one.
+    pub fn replaces_file(&self, name: &str) -> bool {
+        let own = self.files.iter().filter(|file| file.source.is_some() || file.template.is_some());
+        let mut paths = own.filter_map(|file| file.path.as_deref());
+        // The path is as written, so a variable may hold the slash before the name.
+        self.templates.contains_key(name)
+            || paths.any(|path| path.rsplit(['/', '}']).next() == Some(name))
+    }
+
     pub fn requirements(
         &self,
         format: Format,
@@ -128,6 +137,12 @@ pub struct ServiceSpec {
     pub exec_stop_post: Option<Vec<Line>>,
     /// systemd command lines.
     pub exec_reload: Option<Vec<Line>>,
+}
+
+impl ServiceSpec {
+    pub fn unit_of(&self, package: &str) -> String {
+        self.unit.as_deref().map_or_else(|| format!("{package}.service"), str::to_owned)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::merge::merged;
 use super::{Config, FileSpec, KubeletArgs, Recipe, ServiceSpec, TEXT_LIMIT, builtin, parse};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, nearest};
 use crate::model::{Bytes, Compression, Compressor, Distro, PackageName, RelativePath, Revision};
 use crate::text;
 
@@ -153,7 +153,7 @@ impl Settings {
                 "the package {name} is not built in, so it needs a `version`"
             ));
             let known: Vec<&str> = builtin::RECIPES.iter().map(|(name, _)| *name).collect();
-            return Err(match crate::error::nearest(name, &known) {
+            return Err(match nearest(name, &known) {
                 Some(_) => error.suggest(name, known),
                 None => error.about(&**name),
             });

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::error::Error;
 use crate::model::{checked_string, require, spelled_as_string};
+use crate::systemd;
 
 checked_string!(
     /// Prose that may run over several lines.
@@ -87,33 +88,15 @@ impl Delay {
     pub fn seconds(self) -> f64 {
         f64::from(self.milliseconds) / 1000.0
     }
-
-    fn parse(text: &str) -> Option<Self> {
-        const DAY: f64 = 86_400_000.0;
-        let (mut rest, mut total) = (text, None);
-        while !rest.is_empty() {
-            let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
-            let (number, tail) = rest.split_at(rest.find(|c| !is_numeric(c)).unwrap_or(rest.len()));
-            let (unit, tail) = tail.split_at(tail.find(is_numeric).unwrap_or(tail.len()));
-            let scale = match unit.trim() {
-                "ms" | "msec" => 1.0,
-                "" | "s" | "sec" | "second" | "seconds" => 1e3,
-                "m" | "min" | "minute" | "minutes" => 6e4,
-                "h" | "hr" | "hour" | "hours" => 3.6e6,
-                _ => return None,
-            };
-            total = Some(total.unwrap_or(0.0) + number.parse::<f64>().ok()? * scale);
-            rest = tail;
-        }
-        total.filter(|&total| total <= DAY).map(|total| Self { milliseconds: total.round() as u32 })
-    }
 }
 
 impl FromStr for Delay {
     type Err = Error;
 
     fn from_str(given: &str) -> Result<Self, Error> {
-        Self::parse(given.trim()).ok_or_else(|| {
+        const DAY: f64 = 86_400.0;
+        let seconds = systemd::seconds(given.trim()).filter(|&seconds| seconds <= DAY);
+        seconds.map(|it| Self { milliseconds: (it * 1000.0).round() as u32 }).ok_or_else(|| {
             Error::input(format!("{given:?} is not a delay of at most a day"))
                 .help("write it like \"5s\" or \"1min 30s\"")
         })

@@ -3,11 +3,13 @@
 use std::io;
 
 use crate::compress::Store;
-use crate::model::{Package, Relation, RelationKind, Role};
+use crate::model::{Format, Package, RelationKind, Role};
 
 pub fn control(package: &Package) -> String {
     let about = &package.about;
-    let relations = |kind| package.relations(kind).map(relation).collect::<Vec<_>>().join(", ");
+    let relations = |kind| {
+        package.relations(kind).map(|it| it.spelled_in(Format::Deb)).collect::<Vec<_>>().join(", ")
+    };
     let fields = [
         ("Package", package.name.clone()),
         ("Version", package.version.to_string()),
@@ -42,15 +44,6 @@ pub fn md5sums(package: &Package, store: &Store) -> io::Result<String> {
     let entries = package.entries.iter().filter(|entry| entry.role != Role::Config);
     let files = entries.filter_map(|entry| Some((&entry.path[1..], entry.content()?)));
     files.map(|(path, content)| Ok(format!("{}  {path}\n", store.md5(content)?))).collect()
-}
-
-fn relation(relation: &Relation) -> String {
-    match &relation.bound {
-        Some((comparison, version)) => {
-            format!("{} ({} {version})", relation.name, comparison.deb_symbol())
-        }
-        None => relation.name.clone(),
-    }
 }
 
 /// A blank line would end the paragraph, and an unindented one would start a field.

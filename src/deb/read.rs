@@ -9,8 +9,9 @@ use std::io::{BufRead, Read, Seek};
 use tar::EntryType;
 
 use crate::error::{Error, Result};
+use crate::escape::escaped;
 use crate::model::{Entry, EntryKind, Role};
-use crate::reader::entries::{Entries, escaped, install_path, owner};
+use crate::reader::entries::{Entries, install_path, owner};
 use crate::reader::stream::{Frames, Meter, Metered, damaged, decompress, read_vec, unreadable};
 use crate::reader::{Archive, Depth, limits};
 use members::{Member, Members};

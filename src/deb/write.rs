@@ -6,12 +6,13 @@ use std::io::{self, Write};
 use tar::EntryType;
 
 use super::control;
+use super::read::MAGIC;
 use crate::compress::{Archive, Store};
 use crate::model::{Content, EntryKind, Format, Package};
 
 pub fn write(package: &Package, store: &Store, out: &mut impl Write) -> io::Result<()> {
     let extension = store.compression.compressor.extension();
-    out.write_all(b"!<arch>\n")?;
+    out.write_all(MAGIC)?;
     out.write_all(ar_header("debian-binary", 4, package).as_bytes())?;
     out.write_all(b"2.0\n")?;
     for (name, archive) in [("control", control_tar(package, store)?), ("data", data_tar(package)?)]

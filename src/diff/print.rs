@@ -5,7 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use console::{Style, style};
 
 use super::{Change, FieldChange, Report, Status};
-use crate::ui::{count, printable};
+use crate::escape::printable;
+use crate::ui::count;
 
 impl Report {
     /// One line, unstyled.

@@ -10,7 +10,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::lint::{Case, KUBELET, Report, Silence};
+use crate::lint::{Case, Report, Silence};
+use crate::model::KUBELET_UNIT;
 use crate::systemd::{Argument, Condition, Origin, Service, Tree};
 use disk::Disk;
 use verdict::Verdict;
@@ -50,7 +51,7 @@ struct TracedArgument {
 pub fn diagnose(root: &Path, silence: &Silence) -> Result<Diagnosis> {
     let disk = Disk::open(root)?;
     let tree = Tree::new(&disk);
-    let service = Service::load(&tree, KUBELET);
+    let service = Service::load(&tree, KUBELET_UNIT);
     tree.finish()?;
     let program = service.start().and_then(|start| start.executable(&tree));
     let is_owned = program.and_then(|program| owner::is_owned(&disk, &tree, &program));

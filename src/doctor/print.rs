@@ -5,7 +5,7 @@ use std::fmt;
 use console::style;
 
 use super::{Diagnosis, TestedCondition, TracedArgument, Verdict};
-use crate::lint::one_line;
+use crate::escape::{one_line, shell_word};
 use crate::ui;
 
 /// A longer word gets a line to itself, so that it does not push every origin off the screen.
@@ -59,7 +59,7 @@ fn condition_row(tested: &TestedCondition) -> Vec<String> {
 }
 
 fn argument_rows(argument: &TracedArgument) -> Vec<Vec<String>> {
-    let word = one_line(&ui::shell_word(&argument.value));
+    let word = one_line(&shell_word(&argument.value));
     let origin = style(one_line(&argument.origin.to_string())).dim().to_string();
     if word.len() > WIDEST_CELL {
         vec![vec![word], vec![String::new(), origin]]

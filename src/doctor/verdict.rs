@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::lint::{Case, Finding, KUBELET, Severity};
+use crate::lint::{Case, Finding, Severity};
+use crate::model::KUBELET_UNIT;
 use crate::systemd::{self, Enablement};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -46,7 +47,7 @@ pub fn of(case: &Case, findings: &[Finding]) -> (Verdict, String) {
             format!("systemd will run it, and it will exit until {config} exists"),
         );
     }
-    let link = match systemd::enablement(case.tree, KUBELET) {
+    let link = match systemd::enablement(case.tree, KUBELET_UNIT) {
         Enablement::Enabled(link) => format!(" by {link}"),
         _ => String::new(),
     };

@@ -77,7 +77,7 @@ impl<'a> Gathering<'a> {
         let arches = match (wanted.arches.is_empty(), found.is_empty()) {
             (false, _) => wanted.arches.clone(),
             (true, false) => found.into_iter().collect(),
-            (true, true) => vec![Arch::of_this_machine().unwrap_or(Arch::Amd64)],
+            (true, true) => vec![Arch::of_this_machine()],
         };
         Ok(Self { wanted, settings, scratch, versions, sources, arches, downloads })
     }

@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use memchr::memmem;
 
 use crate::model::{EARLIEST_TIMESTAMP, Version};
+use crate::varint;
 
 pub struct Stamps {
     pub versions: Vec<Version>,
@@ -71,9 +72,6 @@ pub fn build_info(section: &[u8]) -> Option<String> {
 }
 
 fn length_prefixed(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
-    let width = bytes.iter().take(4).position(|byte| byte & 0x80 == 0)? + 1;
-    let (varint, rest) = bytes.split_at(width);
-    rest.split_at_checked(
-        varint.iter().rev().fold(0, |length, byte| length << 7 | usize::from(byte & 0x7f)),
-    )
+    let (length, rest) = varint::split(bytes)?;
+    rest.split_at_checked(length.try_into().ok()?)
 }

@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::model::{Arch, Version};
 use crate::reader::limits;
 use crate::reader::stream::{self, Frames, Meter};
+use crate::text;
 
 const MEMBER_LIMIT: u64 = 2 << 30;
 const TOTAL_LIMIT: u64 = 8 << 30;
@@ -26,7 +27,7 @@ fn is_archive(start: &[u8]) -> bool {
 
 /// Writes the members that may matter under `scratch`, with names of our own, and lists them by folder.
 pub fn unpack(tarball: &Candidate, names: &Names, scratch: &Path) -> Result<Vec<Vec<Candidate>>> {
-    let mut file = BufReader::new(crate::text::open(&tarball.path)?);
+    let mut file = BufReader::new(text::open(&tarball.path)?);
     let start = file.fill_buf()?;
     if !is_archive(start) {
         return Err(tarball.named_in(impostor::explain(start, "a tarball")));
@@ -52,7 +53,7 @@ fn members(
         let (path, size) =
             (checked_path(&member.path().map_err(stream::unreadable)?)?, member.size());
         if size > MEMBER_LIMIT {
-            return Err(limits::exceeded(&path.display().to_string(), MEMBER_LIMIT));
+            return Err(Error::too_large(path.display(), MEMBER_LIMIT));
         }
         limits::check_count(count, "members")?;
         meter.expect(size)?;

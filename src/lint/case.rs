@@ -4,10 +4,8 @@ use std::collections::BTreeSet;
 
 use super::finding::{Finding, Hit};
 use super::rules::{Check, RULES};
-use crate::model::{Entry, Package};
+use crate::model::{Entry, KUBELET_UNIT, Package};
 use crate::systemd::{Command, Service, Tree, file_name};
-
-pub const KUBELET: &str = "kubelet.service";
 
 pub struct Case<'a> {
     pub tree: &'a Tree<'a>,
@@ -37,7 +35,7 @@ impl<'a> Case<'a> {
 
     /// What every rule that applies has to say, silenced or not.
     pub fn findings(&self) -> Vec<Finding> {
-        let is_kubelet = self.service.name == KUBELET;
+        let is_kubelet = self.service.name == KUBELET_UNIT;
         let hits = |check: &Check| match *check {
             Check::Syntax(kind) => {
                 let problems = self.service.problems.iter();

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 
-use super::{KUBELET, Subject};
+use super::Subject;
 use crate::error::{Error, Result};
-use crate::model::{Content, Entry, EntryKind, Package};
+use crate::model::{Content, Entry, EntryKind, KUBELET_UNIT, Package};
 use crate::systemd::{self, Node, Source};
 
 /// For each package with a service, it and the likeliest package of every other name.
@@ -40,9 +40,8 @@ fn set_around(seed: usize, subjects: &[Subject]) -> Vec<usize> {
 /// Lower for packages that are likelier to have been built together. None if they cannot meet.
 fn distance(a: &Subject, b: &Subject) -> Option<[bool; 3]> {
     let (first, second) = (a.package, b.package);
-    let is_portable = |package: &Package| matches!(package.arch.as_str(), "all" | "noarch");
     let can_meet = first.format == second.format
-        && (first.arch == second.arch || is_portable(first) || is_portable(second))
+        && (first.arch == second.arch || first.is_for_any_arch() || second.is_for_any_arch())
         && a.distro.zip(b.distro).is_none_or(|(a, b)| a == b);
     can_meet.then(|| {
         [
@@ -59,7 +58,7 @@ pub fn services<'a>(packages: &[&'a Package]) -> BTreeMap<&'a str, usize> {
     for (index, package) in packages.iter().enumerate() {
         for entry in package.entries.iter().filter(|entry| entry.content().is_some()) {
             if is_kubelet(entry) {
-                found.insert(KUBELET, index);
+                found.insert(KUBELET_UNIT, index);
             } else if let Some(service) = systemd::service_of(&entry.path) {
                 found.entry(service).or_insert(index);
             }
@@ -69,7 +68,7 @@ pub fn services<'a>(packages: &[&'a Package]) -> BTreeMap<&'a str, usize> {
 }
 
 pub fn is_kubelet(entry: &Entry) -> bool {
-    let (folder, name) = entry.path.split();
+    let (folder, name) = (entry.path.folder(), entry.path.name());
     let is_program =
         |content: &Content| folder.ends_with("bin/") || !matches!(content, Content::Bytes(_));
     name == "kubelet" && entry.content().is_some_and(is_program)

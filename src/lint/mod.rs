@@ -15,9 +15,9 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-pub use case::{Case, KUBELET};
+pub use case::Case;
 pub use finding::{Finding, Severity};
-pub use report::{Report, one_line};
+pub use report::Report;
 pub use silence::Silence;
 
 use crate::config::Settings;

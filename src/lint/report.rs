@@ -6,6 +6,7 @@ use console::style;
 use serde::Serialize;
 
 use super::{Finding, Severity};
+use crate::escape::one_line;
 use crate::ui;
 
 const MOST_PACKAGES_NAMED: usize = 3;
@@ -35,11 +36,6 @@ impl Report {
         }
         format!("{}, {}", ui::count(self.errors, "error"), ui::count(self.warnings, "warning"))
     }
-}
-
-/// Outside text, with nothing in it that could start a line or drive the terminal.
-pub fn one_line(text: &str) -> String {
-    ui::printable(text).replace('\n', r"\n")
 }
 
 /// One paragraph for each fault, however many packages share it, and a blank line after each.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::systemd::file_name;
+
 /// A word that would grow past this through its variables is no unit's name or verb.
 const LONGEST_WORD: usize = 256;
 
@@ -28,8 +30,7 @@ pub fn actions(script: &str, unit: &str) -> Vec<(Action, usize)> {
 
 fn actions_of(words: &[String], unit: &str) -> Vec<Action> {
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
-    let runs =
-        |tools: &[&str]| words.iter().any(|word| tools.contains(&crate::systemd::file_name(word)));
+    let runs = |tools: &[&str]| words.iter().any(|word| tools.contains(&file_name(word)));
     let names_unit = has(&[unit, unit.trim_end_matches(".service")]);
     if runs(&["echo", "printf", "logger"]) {
         return Vec::new();

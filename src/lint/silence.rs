@@ -6,7 +6,7 @@ use super::checks::env_files::usual_folder;
 use super::rules::RULES;
 use crate::config::{Config, Preset, Recipe, Settings};
 use crate::error::{Error, Result};
-use crate::model::Distro;
+use crate::model::{Distro, KUBEADM_DROP_IN, KUBELET_UNIT};
 
 #[derive(Clone, Default)]
 pub struct Silence(BTreeSet<&'static str>);
@@ -48,7 +48,7 @@ const CHOICES: &[Choice] = &[
         is_made: |it| {
             Some(
                 it.kubelet?.service.as_ref()?.env_file.is_some()
-                    && replaces(it.kubelet?, "kubelet.service"),
+                    && it.kubelet?.replaces_file(KUBELET_UNIT),
             )
         },
     },
@@ -58,17 +58,9 @@ const CHOICES: &[Choice] = &[
     },
     Choice {
         rules: &["exec-start-discarded"],
-        is_made: |it| Some(replaces(it.kubeadm?, "10-kubeadm.conf")),
+        is_made: |it| Some(it.kubeadm?.replaces_file(KUBEADM_DROP_IN)),
     },
 ];
-
-/// Whether the recipe has its own text for a built-in file, by either of the two ways to give one.
-fn replaces(recipe: &Recipe, name: &str) -> bool {
-    let mut own =
-        recipe.files.iter().filter(|file| file.source.is_some() || file.template.is_some());
-    recipe.templates.contains_key(name)
-        || own.any(|file| file.path.as_ref().is_some_and(|path| path.ends_with(name)))
-}
 
 fn id_of(given: &str) -> Option<&'static str> {
     let given = given.trim().to_lowercase().replace('_', "-");

@@ -27,10 +27,11 @@ impl Arch {
         }
     }
 
-    pub fn of_this_machine() -> Option<Self> {
+    /// amd64 on a machine that Kubernetes has no release for.
+    pub fn of_this_machine() -> Self {
         match std::env::consts::ARCH {
-            "powerpc64" => Some(Self::Ppc64le),
-            other => other.parse().ok(),
+            "powerpc64" => Self::Ppc64le,
+            other => other.parse().unwrap_or(Self::Amd64),
         }
     }
 

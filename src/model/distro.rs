@@ -60,3 +60,15 @@ pub struct Distro {
     pub image: Option<String>,
     pub os_release: Vec<String>,
 }
+
+impl Distro {
+    /// Its id, then its aliases.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        std::iter::once(&self.id).chain(&self.aliases).map(|name| &**name)
+    }
+
+    /// In any letter case.
+    pub fn is_named(&self, given: &str) -> bool {
+        self.names().any(|name| name.eq_ignore_ascii_case(given.trim()))
+    }
+}

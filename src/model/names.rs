@@ -4,7 +4,8 @@ use std::path::Path;
 
 use super::{checked_string, require};
 
-fn is_word(text: &str, punctuation: &str) -> bool {
+/// At most 100 letters, digits and marks of `punctuation`, with no mark first.
+pub fn is_word(text: &str, punctuation: &str) -> bool {
     text.starts_with(|c: char| c.is_ascii_alphanumeric())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || punctuation.contains(c))
         && text.len() <= 100
@@ -86,9 +87,13 @@ impl InstallPath {
         ends.map(|end| Self(self.0[..end].to_owned()))
     }
 
-    /// The folder with its trailing slash, and the last name.
-    pub fn split(&self) -> (&str, &str) {
-        self.0.split_at(self.0.rfind('/').map_or(0, |slash| slash + 1))
+    /// With its trailing slash.
+    pub fn folder(&self) -> &str {
+        self.0.trim_end_matches(|c| c != '/')
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0[self.folder().len()..]
     }
 }
 

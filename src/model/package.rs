@@ -39,6 +39,10 @@ impl Package {
         }
     }
 
+    pub fn is_for_any_arch(&self) -> bool {
+        matches!(self.arch.as_str(), "all" | "noarch")
+    }
+
     pub fn installed_size(&self) -> u64 {
         self.entries.iter().filter_map(Entry::content).map(Content::size).sum()
     }
@@ -95,6 +99,18 @@ pub struct Relation {
     /// From a reader, this may be a whole expression with alternatives.
     pub name: String,
     pub bound: Option<(Comparison, String)>,
+}
+
+impl Relation {
+    /// As the format's own tools take it.
+    pub fn spelled_in(&self, format: Format) -> String {
+        match (&self.bound, format) {
+            (Some((comparison, version)), Format::Deb) => {
+                format!("{} ({} {version})", self.name, comparison.deb_symbol())
+            }
+            _ => self.to_string(),
+        }
+    }
 }
 
 impl fmt::Display for Relation {

@@ -7,6 +7,7 @@ use super::limits;
 use super::stream::{damaged, read_vec, truncated, unreadable};
 use crate::digest::Sha256Writer;
 use crate::error::{Blame, Error, Result};
+use crate::escape::escaped;
 use crate::input::elf;
 use crate::model::{BinaryFacts, Content, Entry, EntryKind, InstallPath};
 
@@ -75,7 +76,7 @@ impl Entries {
     fn charge(&mut self, bytes: usize) -> Result<()> {
         self.listed += bytes as u64;
         if self.listed > limits::LISTING {
-            return Err(limits::exceeded("its list of files", limits::LISTING));
+            return Err(Error::too_large("its list of files", limits::LISTING));
         }
         Ok(())
     }
@@ -115,22 +116,6 @@ pub fn install_path(name: &[u8]) -> Result<Option<InstallPath>> {
         path.extend(space.escape_unicode());
     }
     (!path.is_empty()).then(|| path.parse()).transpose()
-}
-
-/// One line of text, with control characters and bytes that are not UTF-8 spelled out.
-pub fn escaped(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        for c in chunk.valid().chars() {
-            if c.is_control() {
-                text.extend(c.escape_default());
-            } else {
-                text.push(c);
-            }
-        }
-        text.extend(chunk.invalid().escape_ascii().map(char::from));
-    }
-    text
 }
 
 /// `user:group`, unless that is root's.

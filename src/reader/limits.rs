@@ -1,7 +1,5 @@
 //! How much a package may ask of us. docs/inspect.md states each figure.
 
-use indicatif::HumanBytes;
-
 use crate::error::{Error, Result};
 
 const MIB: u64 = 1 << 20;
@@ -24,11 +22,6 @@ pub const KEPT_IN_ALL: u64 = 32 * MIB;
 /// What a package of `length` bytes may unpack to. Real ones grow by a factor of three to ten.
 pub fn unpacked(length: u64) -> u64 {
     length.saturating_mul(200).saturating_add(256 * MIB)
-}
-
-pub fn exceeded(what: &str, limit: u64) -> Error {
-    let limit = HumanBytes(limit);
-    Error::input(format!("{what} is larger than the limit of {limit}"))
 }
 
 pub fn check_count(count: usize, things: &str) -> Result<()> {

@@ -78,7 +78,7 @@ impl Meter {
     pub fn expect(&self, size: u64) -> Result<()> {
         self.file_end.set(self.position.get().saturating_add(size));
         if self.file_end.get() > self.limit {
-            return Err(limits::exceeded(self.what, self.limit));
+            return Err(Error::too_large(self.what, self.limit));
         }
         Ok(())
     }
@@ -86,11 +86,11 @@ impl Meter {
     fn advance(&self, count: usize) -> Result<()> {
         self.position.update(|position| position + count as u64);
         if self.position.get() > self.limit {
-            return Err(limits::exceeded(self.what, self.limit));
+            return Err(Error::too_large(self.what, self.limit));
         }
         if self.position.get().saturating_sub(self.file_end.get()) > limits::ENTRY_HEADER {
             let what = "the header of one of its entries";
-            return Err(limits::exceeded(what, limits::ENTRY_HEADER));
+            return Err(Error::too_large(what, limits::ENTRY_HEADER));
         }
         Ok(())
     }
@@ -142,7 +142,7 @@ pub fn unreadable(error: io::Error) -> Error {
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => truncated(),
         // Both liblzma and zstd say so in words alone.
         Err(error) if error.to_string().contains("memory") => {
-            limits::exceeded("its compression window", 1 << limits::WINDOW_LOG)
+            Error::too_large("its compression window", 1 << limits::WINDOW_LOG)
         }
         Err(error) => damaged(error),
     }

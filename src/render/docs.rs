@@ -25,7 +25,8 @@ pub fn entries(package: &Package, templates: &mut Templates<'_>) -> Result<Vec<E
             )?,
             text_file(
                 &format!("/usr/share/doc/{name}/changelog.Debian.gz"),
-                gzip(templates.render("doc/changelog")?.as_bytes())?,
+                // Debian's policy asks for the highest level.
+                gzip(templates.render("doc/changelog")?.as_bytes(), 9)?,
             )?,
             text_file(
                 &format!("/usr/share/lintian/overrides/{name}"),

@@ -1,8 +1,7 @@
 //! The filters that keep a value a value, in a script or a unit.
 
+use crate::escape::shell_word;
 use minijinja::{Environment, Value};
-
-use crate::ui::shell_word;
 
 pub fn add_to(environment: &mut Environment<'_>) {
     environment.add_filter("quote", |text: String| shell_word(&text).into_owned());

@@ -3,7 +3,9 @@
 use crate::config::Recipe;
 use crate::error::{Error, Result};
 use crate::input::Source;
-use crate::model::{Comparison, Distro, Format, PackageVersion, Relation, RelationKind};
+use crate::model::{
+    Comparison, Distro, Format, PackageName, PackageVersion, Relation, RelationKind,
+};
 
 pub fn relations(
     recipe: &Recipe,
@@ -65,7 +67,7 @@ fn check(relation: &Relation, format: Format) -> Result<()> {
     let name = relation.name.strip_suffix(":any").unwrap_or(&relation.name);
     let is_inexact =
         relation.bound.as_ref().is_some_and(|(comparison, _)| *comparison != Comparison::Equal);
-    if format == Format::Deb && name.parse::<crate::model::PackageName>().is_err() {
+    if format == Format::Deb && name.parse::<PackageName>().is_err() {
         let help =
             "put it in the package's `rpm` table, or map it in the distro's `dependency-names`";
         Err(Error::input(format!("a deb cannot name `{name}` as a dependency")).help(help))

@@ -48,7 +48,7 @@ pub(super) fn resolve(templates: &mut Templates<'_>) -> Result<Option<Service>> 
         }
         return Ok(None);
     };
-    let unit = spec.unit.as_deref().map_or(format!("{package}.service"), str::to_owned);
+    let unit = spec.unit_of(package);
     let env_file = match &spec.env_file {
         Some(written) => unit_path(&templates.expand(written)?, written)?,
         None => format!("{}/{}", distro.env_dir, stem(&unit)).parse()?,
@@ -88,7 +88,7 @@ pub(super) fn complete(
     entries: &mut Vec<Entry>,
 ) -> Result<()> {
     let is_unit = |entry: &&mut Entry| {
-        entry.path.split().1 == service.unit && entry.path.contains("/systemd/system/")
+        entry.path.name() == service.unit && entry.path.contains("/systemd/system/")
     };
     let Some(EntryKind::File(Content::Bytes(bytes))) =
         entries.iter_mut().find(is_unit).map(|entry| &mut entry.kind)

@@ -9,7 +9,7 @@ use minijinja::{AutoEscape, Environment, ErrorKind, Template, UndefinedBehavior,
 
 use super::filters;
 use crate::config::{Definition, Settings};
-use crate::error::{Error, Location, Result};
+use crate::error::{Error, Location, Result, nearest};
 use crate::model::Distro;
 
 const OUTPUT_LIMIT: usize = 4 << 20;
@@ -144,7 +144,7 @@ impl<'a> Templates<'a> {
             words.find(|word| used.contains(*word) && !known.contains(word) && !is_global(word));
         let name = name.or(source.get(span)).unwrap_or_default();
         Error::input(format!("undefined template variable `{name}`")).help(
-            match crate::error::nearest(name, &known) {
+            match nearest(name, &known) {
                 Some(near) => format!("did you mean `{near}`? If not, define it under [vars]"),
                 None => "define it under [vars]".to_owned(),
             },

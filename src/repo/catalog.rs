@@ -9,6 +9,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::manifest::SIGNATURE_SUFFIX;
 use crate::model::{Distro, PackageName, RelativePath};
 use crate::sign::Signer;
 use crate::text;
@@ -112,7 +113,7 @@ impl Catalog {
     /// The files whose names come and go. One that drops off this list is deleted.
     pub fn files(&self) -> BTreeSet<String> {
         let manifests = self.manifest_digests().into_iter().map(|sha256| manifest_file(&sha256));
-        let manifests = manifests.flat_map(|file| [format!("{file}.asc"), file]);
+        let manifests = manifests.flat_map(|file| [format!("{file}{SIGNATURE_SUFFIX}"), file]);
         let others = self.packages.keys().chain(&self.indexes).chain(&self.previous_indexes);
         others.map(ToString::to_string).chain(manifests).collect()
     }

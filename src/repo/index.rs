@@ -1,12 +1,10 @@
 //! The files that follow from a catalog, in either format.
 
-use std::io::Write;
 use std::path::Path;
-
-use flate2::write::GzEncoder;
 
 use super::catalog::{Catalog, FILE as CATALOG};
 use super::{apt, yum};
+use crate::compress;
 use crate::error::Result;
 use crate::manifest::SIGNATURE_SUFFIX;
 use crate::model::Format;
@@ -86,7 +84,5 @@ fn signature_file(format: Format, signer: &Signer) -> &'static str {
 
 /// gzip is the one compressor that every apt and yum reads.
 pub fn gzip(bytes: &[u8]) -> Result<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), flate2::Compression::default());
-    encoder.write_all(bytes)?;
-    Ok(encoder.finish()?)
+    Ok(compress::gzip(bytes, 6)?)
 }

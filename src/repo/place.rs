@@ -7,18 +7,13 @@ use super::catalog;
 use crate::config::Release;
 use crate::error::Result;
 use crate::manifest::Build;
-use crate::model::{DistroId, Format, RelativePath, checked_string, require};
+use crate::model::{DistroId, Format, RelativePath, checked_string, is_word, require};
 
 checked_string!(
     /// One folder's name, safe in a URL as it stands.
     Channel,
     "a channel name",
-    |text| require(
-        text.len() <= 100
-            && text.starts_with(|c: char| c.is_ascii_alphanumeric())
-            && text.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)),
-        "use letters, digits, `.`, `_` and `-`"
-    )
+    |text| require(is_word(text, "._-"), "use letters, digits, `.`, `_` and `-`")
 );
 
 impl Channel {

@@ -8,11 +8,11 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, CWD, RenameFlags};
+use rustix::fs::{CWD, RenameFlags};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::RelativePath;
-use crate::output::{Change, OutputDir};
+use crate::output::{Change, OutputDir, check_writable};
 
 pub struct Swap {
     folder: PathBuf,
@@ -29,11 +29,7 @@ impl Swap {
         fs_err::create_dir_all(&folder)?;
         // So that a link to the folder stays a link.
         let folder = fs_err::canonicalize(folder)?;
-        for path in folder.ancestors().take(2) {
-            rustix::fs::access(path, Access::WRITE_OK).map_err(|error| {
-                Error::machine(format!("cannot write in {}: {error}", path.display()))
-            })?;
-        }
+        folder.ancestors().take(2).try_for_each(check_writable)?;
         let next = match assemble(out, &folder, &next, &changes) {
             Ok(()) => Some(next),
             Err(error) if is_unsupported(&error) => None,

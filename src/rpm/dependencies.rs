@@ -2,64 +2,65 @@
 
 use rpm::DependencyFlags;
 use rpm::IndexData::{Int32, StringArray};
-use rpm::IndexTag::*;
+use rpm::IndexTag::{self, *};
 
 use super::header::{SHELL, Tags, script_tags};
 use crate::compress::Store;
 use crate::model::{Comparison, Compressor, Hook, Package, Relation, RelationKind};
 
+/// The names, flags and versions of one list of dependencies.
+pub type RelationTags = [IndexTag; 3];
+
+#[rustfmt::skip]
+pub const RELATIONS: [(RelationKind, RelationTags); 5] = [
+    (RelationKind::Depends, [RPMTAG_REQUIRENAME, RPMTAG_REQUIREFLAGS, RPMTAG_REQUIREVERSION]),
+    (RelationKind::Recommends, [RPMTAG_RECOMMENDNAME, RPMTAG_RECOMMENDFLAGS, RPMTAG_RECOMMENDVERSION]),
+    (RelationKind::Provides, [RPMTAG_PROVIDENAME, RPMTAG_PROVIDEFLAGS, RPMTAG_PROVIDEVERSION]),
+    (RelationKind::Conflicts, [RPMTAG_CONFLICTNAME, RPMTAG_CONFLICTFLAGS, RPMTAG_CONFLICTVERSION]),
+    (RelationKind::Replaces, [RPMTAG_OBSOLETENAME, RPMTAG_OBSOLETEFLAGS, RPMTAG_OBSOLETEVERSION]),
+];
+
 /// A name, its flags and its version.
 type Dependency = (String, DependencyFlags, String);
 
 pub fn dependencies(package: &Package, store: &Store) -> Tags {
-    let declared = |kind| package.relations(kind).map(dependency).collect::<Vec<_>>();
-    let interpreters = package.scripts.keys().map(|&hook| {
-        (SHELL.to_owned(), DependencyFlags::INTERP | script_tags(hook).2, String::new())
+    let lists = RELATIONS.map(|(kind, tags)| {
+        let declared = package.relations(kind).map(dependency);
+        list_tags(declared.chain(implied(kind, package, store)).collect(), tags)
     });
-    let requires =
-        [declared(RelationKind::Depends), interpreters.collect(), rpm_features(package, store)]
-            .concat();
-    let itself = (package.name.clone(), DependencyFlags::EQUAL, package.version.to_string());
-    let provides = [declared(RelationKind::Provides), vec![itself]].concat();
     // When one transaction installs both, as in an image build, systemctl must be there before the preset is applied.
     let after = package
         .scripts
         .contains_key(&Hook::PostInstall)
         .then(|| ("systemd".to_owned(), DependencyFlags::ANY, String::new()));
+    let order = [RPMTAG_ORDERNAME, RPMTAG_ORDERFLAGS, RPMTAG_ORDERVERSION];
+    lists.into_iter().flatten().chain(list_tags(Vec::from_iter(after), order)).collect()
+}
 
-    let lists = [
-        (requires, RPMTAG_REQUIRENAME, RPMTAG_REQUIREFLAGS, RPMTAG_REQUIREVERSION),
-        (provides, RPMTAG_PROVIDENAME, RPMTAG_PROVIDEFLAGS, RPMTAG_PROVIDEVERSION),
-        (
-            declared(RelationKind::Recommends),
-            RPMTAG_RECOMMENDNAME,
-            RPMTAG_RECOMMENDFLAGS,
-            RPMTAG_RECOMMENDVERSION,
-        ),
-        (
-            declared(RelationKind::Conflicts),
-            RPMTAG_CONFLICTNAME,
-            RPMTAG_CONFLICTFLAGS,
-            RPMTAG_CONFLICTVERSION,
-        ),
-        (
-            declared(RelationKind::Replaces),
-            RPMTAG_OBSOLETENAME,
-            RPMTAG_OBSOLETEFLAGS,
-            RPMTAG_OBSOLETEVERSION,
-        ),
-        (Vec::from_iter(after), RPMTAG_ORDERNAME, RPMTAG_ORDERFLAGS, RPMTAG_ORDERVERSION),
-    ];
-    let tags = |(mut list, names, flags, versions): (Vec<Dependency>, _, _, _)| {
-        // rpm looks names up by binary search.
-        list.sort_by(|a, b| a.0.cmp(&b.0));
-        [
-            (names, StringArray(list.iter().map(|it| it.0.clone()).collect())),
-            (flags, Int32(list.iter().map(|it| it.1.bits()).collect())),
-            (versions, StringArray(list.into_iter().map(|it| it.2).collect())),
-        ]
-    };
-    lists.into_iter().flat_map(tags).collect()
+/// What rpmbuild would add to a list.
+fn implied(kind: RelationKind, package: &Package, store: &Store) -> Vec<Dependency> {
+    match kind {
+        RelationKind::Depends => {
+            let interpreters = package.scripts.keys().map(|&hook| {
+                (SHELL.to_owned(), DependencyFlags::INTERP | script_tags(hook).2, String::new())
+            });
+            interpreters.chain(rpm_features(package, store)).collect()
+        }
+        RelationKind::Provides => {
+            vec![(package.name.clone(), DependencyFlags::EQUAL, package.version.to_string())]
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn list_tags(mut list: Vec<Dependency>, [names, flags, versions]: RelationTags) -> Tags {
+    // rpm looks names up by binary search.
+    list.sort_by(|a, b| a.0.cmp(&b.0));
+    vec![
+        (names, StringArray(list.iter().map(|it| it.0.clone()).collect())),
+        (flags, Int32(list.iter().map(|it| it.1.bits()).collect())),
+        (versions, StringArray(list.into_iter().map(|it| it.2).collect())),
+    ]
 }
 
 pub fn comparison_flags(comparison: Comparison) -> DependencyFlags {

@@ -107,11 +107,11 @@ fn scripts(package: &Package) -> Tags {
 fn files(package: &Package, store: &Store) -> io::Result<Tags> {
     let entries = || package.entries.iter();
     let count = package.entries.len();
-    let mut folders: Vec<String> = entries().map(|entry| entry.path.split().0.to_owned()).collect();
+    let mut folders: Vec<String> = entries().map(|entry| entry.path.folder().to_owned()).collect();
     folders.sort();
     folders.dedup();
     let folder_index = |entry: &Entry| {
-        folders.partition_point(|folder| folder.as_str() < entry.path.split().0) as u32
+        folders.partition_point(|folder| folder.as_str() < entry.path.folder()) as u32
     };
     let digest =
         |entry: &Entry| entry.content().map_or(Ok(String::new()), |content| store.sha256(content));
@@ -126,7 +126,7 @@ fn files(package: &Package, store: &Store) -> io::Result<Tags> {
     Ok(vec![
         (
             RPMTAG_BASENAMES,
-            StringArray(entries().map(|entry| entry.path.split().1.to_owned()).collect()),
+            StringArray(entries().map(|entry| entry.path.name().to_owned()).collect()),
         ),
         (RPMTAG_DIRINDEXES, Int32(entries().map(folder_index).collect())),
         (RPMTAG_FILEDIGESTS, StringArray(entries().map(digest).collect::<Result<_, _>>()?)),

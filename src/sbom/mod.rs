@@ -4,6 +4,7 @@ mod go;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::digest;
@@ -20,7 +21,7 @@ pub fn document(package: &Package, sha256_of: impl Fn(&Blob) -> String) -> Vec<u
             let versions = &blob.facts.versions;
             let modules = go::modules(build_info, versions.first().filter(|_| versions.len() == 1));
             let modules = modules.iter().map(|it| graph.add(library(it))).collect();
-            let binary = graph.add(binary(entry.path.split().1, &sha256_of(blob)));
+            let binary = graph.add(binary(entry.path.name(), &sha256_of(blob)));
             graph.dependencies.insert(binary.clone(), modules);
             binaries.insert(binary);
         }
@@ -112,14 +113,9 @@ fn library(module: &go::Module) -> Value {
 }
 
 fn purl(kind: &str, path: &str, version: Option<&str>) -> String {
-    let encode = |text: &str| -> String {
-        let spell = |byte: u8| match byte {
-            b'.' | b'-' | b'_' | b'~' | b'/' => char::from(byte).to_string(),
-            _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        text.bytes().map(spell).collect()
-    };
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_').remove(b'~').remove(b'/');
+    let encode = |text| utf8_percent_encode(text, ESCAPED);
     let version = version.map(|version| format!("@{}", encode(version)));
     format!("pkg:{kind}/{}{}", encode(path), version.unwrap_or_default())
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Listed, Signer, parse_signature, signature_beside, signature_path};
 use crate::error::{Error, Result};
-use crate::manifest::{Artifact, CHECKSUMS, MANIFEST, Manifest, SIGNATURE_SUFFIX};
+use crate::manifest::{Artifact, MANIFEST, Manifest, SIGNATURE_SUFFIX};
 use crate::model::{Format, RelativePath};
 use crate::output::{Change, OutputDir};
 use crate::{digest, reader};
@@ -103,8 +103,8 @@ pub fn sign_folder(root: &Path, signer: &Signer) -> Result<Report> {
             changes.extend(change);
         }
     }
-    changes.extend(manifest.stage(&out, true)?);
-    for (name, text) in [(CHECKSUMS, manifest.checksums()), (MANIFEST, manifest.to_json()?)] {
+    changes.extend(manifest.stage_changed(&out)?);
+    for (name, text) in manifest.indexes()? {
         let old = signature_beside(&root.join(name))?;
         let new = signer.renewed(old.as_deref(), text.as_bytes(), newest)?;
         files.push(SignedFile { path: name.parse()?, changed: old.as_ref() != Some(&new) });

@@ -24,8 +24,7 @@ fn read(flag: &str, path: &Path) -> Result<Zeroizing<Vec<u8>>> {
                 .help("give a file's name, not its contents")
         })?;
     if bytes.len() > LIMIT {
-        let message = format!("{} is larger than the limit of 1 MiB", path.display());
-        return Err(Error::input(message));
+        return Err(Error::too_large(path.display(), LIMIT as u64));
     }
     Ok(bytes)
 }

@@ -6,10 +6,8 @@ use super::packages::PackageFile;
 use super::target::Target;
 use crate::config::{Preset, ServiceSpec, Settings};
 use crate::error::Result;
-use crate::model::Content;
+use crate::model::{Content, KUBEADM_DROP_IN, KUBELET_UNIT};
 use crate::render;
-
-pub const UNIT: &str = "kubelet.service";
 
 /// A unit whose package decides whether it is enabled.
 pub struct Service {
@@ -48,9 +46,9 @@ impl Expected {
         let kubelet = package.map(|file| Kubelet::of(file, target)).transpose()?;
         let mut services: Vec<Service> =
             target.packages.iter().filter_map(configured_service).collect();
-        if package.is_some() && !services.iter().any(|service| service.unit == UNIT) {
+        if package.is_some() && !services.iter().any(|service| service.unit == KUBELET_UNIT) {
             services.push(Service {
-                unit: UNIT.to_owned(),
+                unit: KUBELET_UNIT.to_owned(),
                 recipe: "kubelet".to_owned(),
                 preset: Preset::Enable,
             });
@@ -63,7 +61,7 @@ fn configured_service(file: &PackageFile) -> Option<Service> {
     let recipe = file.recipe_name();
     let spec = file.settings.as_ref()?.service(recipe)?;
     Some(Service {
-        unit: spec.unit.as_ref().map_or_else(|| format!("{recipe}.service"), ToString::to_string),
+        unit: spec.unit_of(recipe),
         recipe: recipe.to_owned(),
         preset: spec.preset.unwrap_or_default(),
     })
@@ -97,27 +95,19 @@ impl Kubelet {
             self.start_requires =
                 service.start_requires.map(|paths| paths.iter().map(ToString::to_string).collect());
         }
-        if replaces(settings, "kubelet", UNIT) {
+        let replaces =
+            |package, name| settings.recipe(package).is_some_and(|it| it.replaces_file(name));
+        if replaces("kubelet", KUBELET_UNIT) {
             self.custom_unit = Some(unit_text(file));
-        } else if !replaces(settings, "kubeadm", "10-kubeadm.conf") {
+        } else if !replaces("kubeadm", KUBEADM_DROP_IN) {
             self.arguments = settings.kubelet.words();
         }
         Ok(())
     }
 }
 
-fn replaces(settings: &Settings, package: &str, template: &str) -> bool {
-    settings.recipe(package).is_some_and(|recipe| {
-        let new_files =
-            recipe.files.iter().filter(|file| file.source.is_some() || file.template.is_some());
-        let mut paths = new_files.filter_map(|file| file.path.as_deref());
-        recipe.templates.contains_key(template)
-            || paths.any(|path| path.ends_with(&format!("/{template}")))
-    })
-}
-
 fn unit_text(file: &PackageFile) -> String {
-    let unit = file.units().find(|entry| entry.path.split().1 == UNIT);
+    let unit = file.units().find(|entry| entry.path.name() == KUBELET_UNIT);
     match unit.and_then(|entry| entry.content()) {
         Some(Content::Bytes(bytes)) => String::from_utf8_lossy(bytes).into_owned(),
         _ => String::new(),

@@ -1,6 +1,7 @@
 //! What every host of one run shares.
 
 use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -34,7 +35,7 @@ impl Lab {
             images,
             offline,
             keep,
-            token: rand::random(),
+            token: RandomState::new().hash_one(()) as u16,
             named: AtomicUsize::new(0),
             kept: Mutex::default(),
             snapshots: Mutex::default(),

@@ -7,8 +7,8 @@ use super::host::Host;
 use super::outcome::{Check, Remedy};
 use super::packages::PackageFile;
 use super::script;
+use crate::escape::shell_word;
 use crate::model::PackageManager;
-use crate::ui::shell_word;
 
 /// Added to a step's limit. Unpacking under emulation is slow.
 const UNPACK_LIMIT: Duration = Duration::from_secs(180);

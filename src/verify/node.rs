@@ -9,11 +9,10 @@ use super::packages::PackageFile;
 use super::script;
 use super::target::{Target, active, central, program_in, with_dependencies};
 use crate::config::Preset;
-use crate::model::Format;
-use crate::ui::shell_word;
+use crate::escape::shell_word;
+use crate::model::{CONFIG_YAML, Format};
 
 pub const EXTRA_ARGS: [&str; 2] = ["--node-ip=192.0.2.10", "--v=3"];
-const CONFIG: &str = "/var/lib/kubelet/config.yaml";
 /// Makes the real kubelet exit at once, should a package start it.
 const CONFIG_TEXT: &str = "# Written by kubesmith verify.\n";
 pub const SHOW_ARGUMENTS: &str =
@@ -153,7 +152,7 @@ impl<'a> Node<'a> {
 
     /// Writes the files that kubelet waits for, and no kubelet.conf.
     pub fn configure(&self, kubelet: &Kubelet) -> Check {
-        self.write(CONFIG, CONFIG_TEXT)?;
+        self.write(CONFIG_YAML, CONFIG_TEXT)?;
         for path in kubelet.start_requires.iter().flatten() {
             if !self.exists(path)? {
                 self.write(path, "")?;

@@ -51,14 +51,10 @@ impl PackageFile {
             .then(|| self.package.version.upstream.parse().ok())?
     }
 
-    pub fn is_for_any_arch(&self) -> bool {
-        matches!(self.package.arch.as_str(), "all" | "noarch")
-    }
-
     pub fn suits(&self, distro: &Distro, arch: Arch) -> bool {
         self.package.format == distro.format
             && self.distro.as_ref().is_none_or(|own| own.id == distro.id)
-            && (self.is_for_any_arch() || self.package.arch == arch.name_in(distro.format))
+            && (self.package.is_for_any_arch() || self.package.arch == arch.name_in(distro.format))
     }
 
     pub fn unpack(&mut self) -> Result<()> {
@@ -74,7 +70,7 @@ impl PackageFile {
                 && !entry.path.starts_with("/etc/")
                 && !entry.path.contains("/share/")
         };
-        let mut named = self.files().filter(|entry| entry.path.split().1 == name);
+        let mut named = self.files().filter(|entry| entry.path.name() == name);
         named.find(is_program).map(|entry| &*entry.path)
     }
 
@@ -85,7 +81,7 @@ impl PackageFile {
     /// Its service units, without the templates that cannot be started as they are.
     pub fn units(&self) -> impl Iterator<Item = &Entry> {
         self.files().filter(|entry| {
-            let (folder, name) = entry.path.split();
+            let (folder, name) = (entry.path.folder(), entry.path.name());
             folder.ends_with("/systemd/system/")
                 && name.ends_with(".service")
                 && !name.contains('@')

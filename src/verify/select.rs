@@ -108,22 +108,20 @@ fn guess(files: &[PackageFile], choices: [&[Distro]; 4]) -> Vec<Distro> {
 
 /// A manifest may describe a distro that the config file at hand does not.
 fn resolve<'a>(name: &str, described: &'a [Distro], table: &'a Distros) -> Result<&'a Distro> {
-    let wanted = name.trim().to_lowercase();
-    let is_named =
-        |distro: &&Distro| distro.aliases.iter().chain([&distro.id]).any(|id| **id == wanted);
-    described.iter().find(is_named).map_or_else(|| table.find(name), Ok)
+    described.iter().find(|distro| distro.is_named(name)).map_or_else(|| table.find(name), Ok)
 }
 
 fn arches(files: &[PackageFile], distro: &Distro, request: &Request) -> Vec<Arch> {
-    let is_built =
-        |arch: &Arch| files.iter().any(|file| !file.is_for_any_arch() && file.suits(distro, *arch));
+    let is_built = |arch: &Arch| {
+        files.iter().any(|file| !file.package.is_for_any_arch() && file.suits(distro, *arch))
+    };
     let built: Vec<Arch> = Arch::ALL.into_iter().filter(is_built).collect();
     match (built.is_empty(), request.arches.is_empty()) {
         (false, _) => built,
         (true, false) => {
             Arch::ALL.into_iter().filter(|arch| request.arches.contains(arch)).collect()
         }
-        (true, true) => vec![std::env::consts::ARCH.parse().unwrap_or(Arch::Amd64)],
+        (true, true) => vec![Arch::of_this_machine()],
     }
 }
 
@@ -176,7 +174,7 @@ fn strays(files: &[PackageFile]) -> Vec<LeftOut> {
     let is_known = |file: &PackageFile| {
         Arch::ALL.iter().any(|arch| arch.name_in(file.package.format) == file.package.arch)
     };
-    let strays = files.iter().filter(|file| !file.is_for_any_arch() && !is_known(file));
+    let strays = files.iter().filter(|file| !file.package.is_for_any_arch() && !is_known(file));
     strays
         .map(|file| {
             LeftOut::new(

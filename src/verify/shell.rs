@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::process::{Output, Running};
 use super::{interrupt, script};
 use crate::error::Result;
-use crate::ui::shell_word;
+use crate::escape::shell_word;
 
 /// exec.sh ends stdout and stderr with it.
 const MARK: &str = "\nkubesmith-end";

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::image::HostSpec;
 use super::packages::PackageFile;
 use crate::error::Result;
-use crate::model::{Arch, Distro, Format, Relation, Version};
+use crate::model::{Arch, Distro, Version};
 
 #[derive(Clone)]
 pub struct Target {
@@ -43,7 +43,7 @@ impl Target {
             let files = || set.iter().chain(&self.offered);
             let needs = files().flat_map(PackageFile::dependencies);
             let unmet = needs.filter(|need| !files().any(|file| file.answers(&need.name)));
-            dependencies.extend(unmet.map(|need| spell(need, self.distro.format)));
+            dependencies.extend(unmet.map(|need| need.spelled_in(self.distro.format)));
         }
         // One that begins with a dash is no package, and would be read as a flag.
         dependencies.retain(|dependency| !dependency.starts_with('-'));
@@ -87,13 +87,4 @@ pub fn active(set: &[PackageFile]) -> Vec<&PackageFile> {
 pub fn groundwork(set: &[PackageFile]) -> Vec<&PackageFile> {
     let central = central(set);
     active(set).into_iter().filter(|file| !central.contains(file)).collect()
-}
-
-fn spell(dependency: &Relation, format: Format) -> String {
-    match (&dependency.bound, format) {
-        (Some((comparison, version)), Format::Deb) => {
-            format!("{} ({} {version})", dependency.name, comparison.deb_symbol())
-        }
-        _ => dependency.to_string(),
-    }
 }

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::error::Result;
+use crate::escape::escaped;
 use crate::model::{
     About, Comparison, Format, Hook, Package, PackageVersion, Relation, RelationKind,
 };
-use crate::reader::entries::escaped;
 use crate::reader::stream::damaged;
 use crate::reader::{Archive, limits};
 

@@ -1,22 +1,23 @@
 //! Whether installing the packages leaves kubelet enabled.
 
+use crate::lint::Case;
 use crate::lint::finding::Hit;
 use crate::lint::installed::is_kubelet;
 use crate::lint::script::{self, Action};
-use crate::lint::{Case, KUBELET};
-use crate::model::{Format, Hook};
+use crate::model::{Format, Hook, KUBELET_UNIT};
 use crate::systemd::{self, Enablement};
 
 fn install_script_does(case: &Case, wanted: Action) -> bool {
     let scripts = case.packages.iter().flat_map(|package| &package.scripts);
     let mut scripts =
         scripts.filter(|(hook, _)| matches!(hook, Hook::PostInstall | Hook::PostTransaction));
-    scripts
-        .any(|(_, text)| script::actions(text, KUBELET).iter().any(|(action, _)| *action == wanted))
+    scripts.any(|(_, text)| {
+        script::actions(text, KUBELET_UNIT).iter().any(|(action, _)| *action == wanted)
+    })
 }
 
 fn ships_link(case: &Case) -> bool {
-    matches!(systemd::enablement(case.tree, KUBELET), Enablement::Enabled(_))
+    matches!(systemd::enablement(case.tree, KUBELET_UNIT), Enablement::Enabled(_))
 }
 
 fn is_enabled_outright(case: &Case) -> bool {
@@ -36,7 +37,7 @@ pub fn no_unit(case: &Case) -> Option<Hit> {
 
 pub fn no_preset(case: &Case) -> Option<Hit> {
     let unit = case.unit()?;
-    match systemd::preset_for(case.tree, KUBELET) {
+    match systemd::preset_for(case.tree, KUBELET_UNIT) {
         Some(preset) if preset.enables => None,
         Some(preset) => Some(
             Hit::at(&preset.origin, "the preset does not enable kubelet.service")

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::lint::Case;
 use crate::lint::finding::Hit;
-use crate::model::{Entry, Format, Role};
+use crate::model::{Content, Entry, Format, KUBEADM_FLAGS, Role};
 use crate::systemd::{self, EnvFile, ProblemKind, Variable};
 
-pub const KUBEADM_FLAGS: &str = "/var/lib/kubelet/kubeadm-flags.env";
 /// Debian's, Red Hat's, and Kubespray's.
 const USUAL_FILES: [&str; 3] =
     ["/etc/default/kubelet", "/etc/sysconfig/kubelet", "/etc/kubernetes/kubelet.env"];
@@ -71,7 +70,7 @@ pub fn kubeadm_hint(case: &Case) -> &'static str {
 
 fn looks_like_env_file(entry: &Entry) -> bool {
     let text = match entry.content() {
-        Some(crate::model::Content::Bytes(bytes)) if entry.path.starts_with("/etc/") => bytes,
+        Some(Content::Bytes(bytes)) if entry.path.starts_with("/etc/") => bytes,
         _ => return false,
     };
     USUAL_FILES.contains(&&*entry.path) || text.starts_with(b"KUBELET_EXTRA_ARGS=")

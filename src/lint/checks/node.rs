@@ -1,8 +1,8 @@
 //! Faults that only a node can have: what admins, tools and older packages left on it.
 
-use super::starting::{CONFIG_YAML, KUBELET_CONF};
+use crate::lint::Case;
 use crate::lint::finding::Hit;
-use crate::lint::{Case, KUBELET};
+use crate::model::{CONFIG_YAML, KUBELET_CONF, KUBELET_UNIT};
 use crate::systemd::{self, Enablement, Origin, Service, UnitFiles};
 
 pub fn masked(case: &Case) -> Option<Hit> {
@@ -13,7 +13,10 @@ pub fn masked(case: &Case) -> Option<Hit> {
 
 pub fn disabled(case: &Case) -> Option<Hit> {
     let unit = case.unit()?;
-    match (systemd::enablement(case.tree, KUBELET), systemd::preset_for(case.tree, KUBELET)) {
+    match (
+        systemd::enablement(case.tree, KUBELET_UNIT),
+        systemd::preset_for(case.tree, KUBELET_UNIT),
+    ) {
         (Enablement::Enabled(_), _) => None,
         (Enablement::UntilReboot(link), _) => {
             Some(Hit::in_file(&link, "kubelet.service is enabled only until the next reboot"))
@@ -94,7 +97,8 @@ pub fn unowned_program(case: &Case) -> Option<Hit> {
     let program = start.executable(case.tree)?;
     let is_owned = case.is_program_owned.or_else(|| {
         // With no database to ask, the packaged unit tells which program is the package's.
-        let packaged = Service::load_packaged(case.tree, KUBELET).start()?.executable(case.tree)?;
+        let packaged =
+            Service::load_packaged(case.tree, KUBELET_UNIT).start()?.executable(case.tree)?;
         Some(case.tree.resolve(&packaged) == case.tree.resolve(&program))
     })?;
     (!is_owned).then(|| {

@@ -1,9 +1,10 @@
 //! Faults that one package shows by itself.
 
-use crate::lint::KUBELET;
 use crate::lint::finding::Hit;
 use crate::lint::script::{self, Action};
-use crate::model::{Arch, BinaryFacts, Content, Entry, EntryKind, Format, Package, Version};
+use crate::model::{
+    Arch, BinaryFacts, Content, Entry, EntryKind, Format, Hook, KUBELET_UNIT, Package, Version,
+};
 
 fn binaries(package: &Package) -> impl Iterator<Item = (&Entry, &BinaryFacts)> {
     package.entries.iter().filter_map(|entry| match entry.content()? {
@@ -17,7 +18,7 @@ pub fn wrong_architecture(package: &Package) -> Vec<Hit> {
     let stated = package.arch.parse::<Arch>().ok();
     let wrong = binaries(package).filter(|(_, facts)| Some(facts.arch) != stated);
     let hit = |(entry, facts): (&Entry, &BinaryFacts)| {
-        let (name, arch) = (entry.path.split().1, facts.arch.name_in(package.format));
+        let (name, arch) = (entry.path.name(), facts.arch.name_in(package.format));
         Hit::in_file(
             &entry.path,
             format!("{name} is built for {arch}, but the package says {}", package.arch),
@@ -33,7 +34,7 @@ pub fn wrong_version(package: &Package) -> Vec<Hit> {
         return Vec::new();
     };
     let hit = |(entry, facts): (&Entry, &BinaryFacts)| {
-        let name = entry.path.split().1;
+        let name = entry.path.name();
         // A bundle under a name of its own may well have a version of its own.
         let gives_the_version = match name {
             "kubelet" | "kubeadm" | "kubectl" => {
@@ -92,8 +93,8 @@ pub fn world_writable(package: &Package) -> Vec<Hit> {
 }
 
 pub fn script_starts_kubelet(package: &Package) -> Vec<Hit> {
-    let hit = |(hook, script): (&crate::model::Hook, &String)| {
-        let mut actions = script::actions(script, KUBELET).into_iter();
+    let hit = |(hook, script): (&Hook, &String)| {
+        let mut actions = script::actions(script, KUBELET_UNIT).into_iter();
         let (_, line) = actions.find(|(action, _)| *action == Action::Start)?;
         let name = hook.name_in(package.format);
         Some(Hit::new(format!("line {line} of the {name} script starts or restarts kubelet")))

@@ -3,11 +3,8 @@
 use crate::lint::Case;
 use crate::lint::finding::Hit;
 use crate::lint::installed::is_kubelet;
+use crate::model::KUBELET_CONF;
 use crate::systemd::{Command, Condition, RestartPolicy, file_name};
-
-/// kubelet writes it once it has joined a cluster.
-pub const KUBELET_CONF: &str = "/etc/kubernetes/kubelet.conf";
-pub const CONFIG_YAML: &str = "/var/lib/kubelet/config.yaml";
 
 pub fn unconditional_start(case: &Case) -> Option<Hit> {
     let unit = case.unit().filter(|_| case.start().is_some())?;

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::env_files::{KUBEADM_FLAGS, kubeadm_hint};
+use super::env_files::kubeadm_hint;
+use crate::lint::Case;
 use crate::lint::finding::Hit;
-use crate::lint::{Case, KUBELET};
+use crate::model::{KUBEADM_FLAGS, KUBELET_UNIT};
 use crate::systemd::{self, Service, Variable};
 
 const EXTRA_ARGS: &str = "KUBELET_EXTRA_ARGS";
@@ -86,7 +87,7 @@ pub fn extra_args_overridden(case: &Case) -> Vec<Hit> {
 pub fn package_args_lost(case: &Case) -> Option<Hit> {
     let start = case.start()?;
     // A copy of the unit under /etc would keep the packager's line from being read at all.
-    let packaged = Service::load_packaged(case.tree, KUBELET);
+    let packaged = Service::load_packaged(case.tree, KUBELET_UNIT);
     let intended = assignments(&packaged, PACKAGE_ARGS).find(|it| !it.value.is_empty())?;
     let lost = first_lost(intended, &case.passed())?;
     let (origin, cause) = match case.service.environment.get(PACKAGE_ARGS) {

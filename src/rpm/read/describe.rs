@@ -7,26 +7,14 @@ use rpm::IndexTag::{self, *};
 
 use super::header::Header;
 use crate::error::Result;
+use crate::escape::escaped;
 use crate::model::{
     About, Comparison, Format, Hook, Package, PackageVersion, Relation, RelationKind,
 };
 use crate::reader::Archive;
-use crate::reader::entries::escaped;
 use crate::reader::stream::damaged;
-use crate::rpm::dependencies::comparison_flags;
-use crate::rpm::header::script_tags;
-
-/// The names, flags and versions of one list of dependencies.
-type RelationTags = [IndexTag; 3];
-
-#[rustfmt::skip]
-const RELATIONS: [(RelationKind, RelationTags); 5] = [
-    (RelationKind::Depends, [RPMTAG_REQUIRENAME, RPMTAG_REQUIREFLAGS, RPMTAG_REQUIREVERSION]),
-    (RelationKind::Recommends, [RPMTAG_RECOMMENDNAME, RPMTAG_RECOMMENDFLAGS, RPMTAG_RECOMMENDVERSION]),
-    (RelationKind::Provides, [RPMTAG_PROVIDENAME, RPMTAG_PROVIDEFLAGS, RPMTAG_PROVIDEVERSION]),
-    (RelationKind::Conflicts, [RPMTAG_CONFLICTNAME, RPMTAG_CONFLICTFLAGS, RPMTAG_CONFLICTVERSION]),
-    (RelationKind::Replaces, [RPMTAG_OBSOLETENAME, RPMTAG_OBSOLETEFLAGS, RPMTAG_OBSOLETEVERSION]),
-];
+use crate::rpm::dependencies::{RELATIONS, RelationTags, comparison_flags};
+use crate::rpm::header::{SHELL, script_tags};
 
 #[rustfmt::skip]
 const OTHER_RELATIONS: [(&str, RelationTags); 4] = [
@@ -141,7 +129,7 @@ fn other_fields(header: &Header) -> BTreeMap<String, String> {
     for hook in Hook::ALL {
         let (_, tag, _) = script_tags(hook);
         let interpreter = joined(header, tag, b' ');
-        if interpreter != "/bin/sh" {
+        if interpreter != SHELL {
             let name = format!("{}-interpreter", hook.name_in(Format::Rpm));
             fields.insert(name, interpreter);
         }

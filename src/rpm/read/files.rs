@@ -5,9 +5,10 @@ use rpm::IndexTag::{self, *};
 use rustix::fs::FileType;
 
 use super::header::Header;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::escape::escaped;
 use crate::model::{Entry, EntryKind, InstallPath, Role};
-use crate::reader::entries::{escaped, install_path, owner};
+use crate::reader::entries::{install_path, owner};
 use crate::reader::limits;
 use crate::reader::stream::damaged;
 
@@ -97,7 +98,7 @@ fn paths(header: &Header) -> Result<Vec<Option<InstallPath>>> {
         let folder = folder.ok_or_else(|| damaged("a file in its header has no folder"))?;
         total += (folder.len() + name.len()) as u64;
         if total > limits::LISTING {
-            return Err(limits::exceeded("its list of files", limits::LISTING));
+            return Err(Error::too_large("its list of files", limits::LISTING));
         }
         install_path(&[folder, name].concat())
     };

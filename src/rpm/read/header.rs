@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::ops::Range;
 
-use crate::error::Result;
-use crate::reader::entries::escaped;
+use crate::error::{Error, Result};
+use crate::escape::escaped;
 use crate::reader::limits;
 use crate::reader::stream::{damaged, read_array, read_vec};
 
@@ -42,7 +42,7 @@ impl Header {
         let [_, _, count, store_length] = words(&intro).map(u64::from);
         let length = count * RECORD as u64 + store_length;
         if length > limits::HEADER {
-            return Err(limits::exceeded("its header", limits::HEADER));
+            return Err(Error::too_large("its header", limits::HEADER));
         }
         limits::check_count(count as usize, "tags")?;
         let mut bytes = read_vec(input, length)?;

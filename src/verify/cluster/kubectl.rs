@@ -6,6 +6,7 @@ use minijinja::context;
 
 use super::member::Member;
 use super::{Cluster, render, template};
+use crate::escape::shell_word;
 use crate::model::Version;
 use crate::verify::outcome::Check;
 use crate::verify::process::tail;
@@ -125,9 +126,5 @@ impl Cluster<'_> {
 }
 
 fn get_node(member: &Member, field: &str) -> String {
-    format!(
-        "get node {} --output {}",
-        member.name,
-        crate::ui::shell_word(&format!("jsonpath={field}"))
-    )
+    format!("get node {} --output {}", member.name, shell_word(&format!("jsonpath={field}")))
 }

@@ -14,7 +14,7 @@ use super::release::Release;
 use super::{render, template};
 use crate::config::Preset;
 use crate::error::{Error, Result};
-use crate::ui::shell_word;
+use crate::escape::shell_word;
 use crate::verify::host::Host;
 use crate::verify::lab::Lab;
 use crate::verify::outcome::{Check, Remedy, Stop};

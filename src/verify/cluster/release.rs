@@ -3,12 +3,10 @@
 use std::collections::BTreeSet;
 
 use crate::error::Result;
-use crate::model::Version;
+use crate::model::{CONFIG_YAML, Version};
 use crate::verify::expected::{Expected, Kubelet};
 use crate::verify::packages::PackageFile;
 use crate::verify::target::Target;
-
-const CONFIG: &str = "/var/lib/kubelet/config.yaml";
 
 pub struct Release {
     pub version: Version,
@@ -31,10 +29,10 @@ impl Release {
 
     /// Whether its settings keep kubelet from starting once `kubeadm reset` has deleted config.yaml.
     pub fn waits_for_config(&self) -> bool {
-        let is_condition = |line: &str| line.starts_with("Condition") && line.contains(CONFIG);
+        let is_condition = |line: &str| line.starts_with("Condition") && line.contains(CONFIG_YAML);
         match (&self.kubelet.start_requires, &self.kubelet.custom_unit) {
             (_, Some(unit)) => unit.lines().any(is_condition),
-            (Some(paths), None) => paths.iter().any(|path| path == CONFIG),
+            (Some(paths), None) => paths.iter().any(|path| path == CONFIG_YAML),
             (None, None) => true,
         }
     }

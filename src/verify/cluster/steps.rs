@@ -10,8 +10,8 @@ use super::member::Member;
 use super::pairs::upgrade_obstacle;
 use super::{Cluster, Note, render, template};
 use crate::config::Preset;
-use crate::model::Series;
-use crate::ui::shell_word;
+use crate::escape::shell_word;
+use crate::model::{KUBELET_CONF, Series};
 use crate::verify::outcome::{Check, Stop};
 
 /// kubeadm's checks of the machine, which no package can help.
@@ -80,7 +80,7 @@ pub fn join(cluster: &mut Cluster) -> Check<Note> {
     ))?;
     worker.expect(
         "the worker has no kubelet.conf before it joins",
-        "test ! -e /etc/kubernetes/kubelet.conf",
+        &format!("test ! -e {KUBELET_CONF}"),
     )?;
 
     let invitation = control_plane.kubeadm("token create --print-join-command")?;

@@ -6,7 +6,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::{Column, LeftOut, Report};
 use crate::error::{Error, Result};
-use crate::ui::printable;
+use crate::escape::printable;
 use crate::verify::outcome::{Status, Verdict};
 
 impl Report {

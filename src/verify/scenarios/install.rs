@@ -2,8 +2,8 @@
 
 use super::contradicted;
 use crate::config::Preset;
+use crate::escape::shell_word;
 use crate::model::{Content, Format, Version};
-use crate::ui::shell_word;
 use crate::verify::expected::Service;
 use crate::verify::node::Node;
 use crate::verify::outcome::{Check, Remedy, Stop};
@@ -108,7 +108,7 @@ fn expect_sound_units(node: &Node, target: &Target) -> Check {
 }
 
 fn unit_names(target: &Target) -> Vec<&str> {
-    target.packages.iter().flat_map(PackageFile::units).map(|entry| entry.path.split().1).collect()
+    target.packages.iter().flat_map(PackageFile::units).map(|entry| entry.path.name()).collect()
 }
 
 pub fn enabled(trial: &Trial) -> Check {

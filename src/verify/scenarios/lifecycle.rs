@@ -1,9 +1,9 @@
 //! What upgrades and removals leave alone.
 
 use super::install::expect_presets;
-use crate::model::Format;
-use crate::ui::shell_word;
-use crate::verify::expected::{Kubelet, UNIT};
+use crate::escape::shell_word;
+use crate::model::{Format, KUBELET_UNIT};
+use crate::verify::expected::Kubelet;
 use crate::verify::node::{Node, Process};
 use crate::verify::outcome::{Check, Remedy};
 use crate::verify::script;
@@ -33,7 +33,7 @@ pub fn upgrade(trial: &Trial) -> Check {
         }
         node.run(&format!("systemctl stop kubelet && systemctl {verb} kubelet"))?;
         node.upgrade()?;
-        node.expect_state(UNIT, state, "after an upgrade, as it was before")?;
+        node.expect_state(KUBELET_UNIT, state, "after an upgrade, as it was before")?;
         expect_stopped(&node, &format!("an upgrade does not start a {state} kubelet"))?;
     }
     Ok(())
@@ -59,7 +59,7 @@ fn upgrade_while_running(node: &Node, kubelet: &Kubelet) -> Check {
         &edited,
     )
     .remedy("Make the environment file a conffile, or config(noreplace).")?;
-    node.expect_state(UNIT, "enabled", "after an upgrade, as it was before")
+    node.expect_state(KUBELET_UNIT, "enabled", "after an upgrade, as it was before")
 }
 
 fn has_job(state: &str) -> bool {

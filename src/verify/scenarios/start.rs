@@ -1,6 +1,7 @@
 //! When kubelet starts, and with which arguments.
 
 use super::contradicted;
+use crate::model::{KUBEADM_FLAGS, KUBELET_CONF};
 use crate::verify::expected::Kubelet;
 use crate::verify::node::{EXTRA_ARGS, Node, SHOW_ARGUMENTS};
 use crate::verify::outcome::{Check, Remedy};
@@ -10,7 +11,6 @@ use crate::verify::trial::Trial;
 
 const START_REQUIRES: &str = "package.kubelet.service.start-requires";
 const CUSTOM_UNIT: &str = "the unit in package.kubelet.templates";
-const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
 
 /// The settings of a custom unit that can keep it from starting.
 fn custom_conditions(kubelet: &Kubelet) -> Option<Vec<&str>> {
@@ -74,7 +74,7 @@ fn expect_never_executed(node: &Node, how: &str) -> Check {
 
 pub fn starts_after_reboot(trial: &Trial) -> Check {
     let kubelet = trial.kubelet()?;
-    if kubelet.start_requires.iter().flatten().any(|path| path == KUBECONFIG) {
+    if kubelet.start_requires.iter().flatten().any(|path| path == KUBELET_CONF) {
         return Err(contradicted(
             START_REQUIRES,
             "names kubelet.conf, with which `kubeadm join` cannot work",
@@ -114,10 +114,7 @@ pub fn env_file(trial: &Trial) -> Check {
     let node = trial.boot()?;
     node.install_kubelet_alone()?;
     node.configure(kubelet)?;
-    node.write(
-        "/var/lib/kubelet/kubeadm-flags.env",
-        "KUBELET_KUBEADM_ARGS=\"--node-ip=192.0.2.1\"\n",
-    )?;
+    node.write(KUBEADM_FLAGS, "KUBELET_KUBEADM_ARGS=\"--node-ip=192.0.2.1\"\n")?;
     node.set_extra_args(kubelet)?;
     expect_arguments(&node, kubelet, "without kubeadm")?;
     if node.add_kubeadm()? {
