@@ -23,6 +23,7 @@ mod manifest;
 mod model;
 mod output;
 mod plan;
+mod provenance;
 mod reader;
 mod render;
 mod repo;

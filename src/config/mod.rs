@@ -1,6 +1,7 @@
 //! From kubesmith.toml, the flags and pkg/ to the settings of one build.
 
 mod builtin;
+mod definition;
 mod distros;
 mod file;
 mod kubelet;
@@ -13,12 +14,13 @@ mod values;
 
 use std::path::{Path, PathBuf};
 
+pub use definition::Definition;
 pub use distros::Distros;
 pub use file::ConfigFile;
 pub use kubelet::KubeletArgs;
 pub use parse::parse as parse_toml;
 pub use recipe::{FileContent, FileSpec, Preset, Recipe, Release, ServiceSpec};
-pub use settings::{Definition, Overrides, Settings};
+pub use settings::{Overrides, Settings};
 
 use crate::error::{Error, Result};
 use crate::text;

@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::escape::escaped;
 use crate::model::{Entry, EntryKind, Role};
 use crate::reader::entries::{Entries, install_path, owner};
-use crate::reader::stream::{Frames, Meter, Metered, damaged, decompress, read_vec, unreadable};
+use crate::reader::meter::{Meter, Metered};
+use crate::reader::stream::{Frames, damaged, decompress, read_vec, unreadable};
 use crate::reader::{Archive, Depth, limits};
 use members::{Member, Members};
 

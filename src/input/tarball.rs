@@ -9,7 +9,8 @@ use super::{Candidate, impostor};
 use crate::error::{Error, Result};
 use crate::model::{Arch, Version};
 use crate::reader::limits;
-use crate::reader::stream::{self, Frames, Meter};
+use crate::reader::meter::Meter;
+use crate::reader::stream::{self, Frames};
 use crate::text;
 
 const MEMBER_LIMIT: u64 = 2 << 30;

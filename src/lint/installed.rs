@@ -42,7 +42,7 @@ fn distance(a: &Subject, b: &Subject) -> Option<[bool; 3]> {
     let (first, second) = (a.package, b.package);
     let can_meet = first.format == second.format
         && (first.arch == second.arch || first.is_for_any_arch() || second.is_for_any_arch())
-        && a.distro.zip(b.distro).is_none_or(|(a, b)| a == b);
+        && a.distro.as_ref().zip(b.distro.as_ref()).is_none_or(|(a, b)| a == b);
     can_meet.then(|| {
         [
             first.version.upstream != second.version.upstream,

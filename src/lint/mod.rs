@@ -22,10 +22,10 @@ pub use silence::Silence;
 
 use crate::config::Settings;
 use crate::error::Result;
-use crate::manifest::Manifest;
 use crate::model::{Distro, DistroId, Package};
-use crate::reader;
+use crate::provenance::{Manifests, Provenance};
 use crate::systemd::{Service, Tree};
+use crate::{reader, ui};
 use installed::Installed;
 use rules::{Check, RULES};
 
@@ -35,63 +35,48 @@ struct Subject<'a> {
     /// What findings call it.
     path: PathBuf,
     /// Known for our own packages.
-    distro: Option<&'a DistroId>,
+    distro: Option<DistroId>,
     silence: Silence,
 }
 
 /// Judges what `build` rendered for one distro and architecture.
-pub fn rendered<'a>(
-    packages: impl IntoIterator<Item = &'a Package>,
-    distro: &'a Distro,
+pub fn rendered(
+    packages: &[Package],
+    distro: &Distro,
     settings: &Settings,
 ) -> Result<Vec<Finding>> {
     silence::check_ids(&settings.allow)?;
     let silence = Silence::of_build(settings, distro);
-    let subject = |package: &'a Package| Subject {
+    let subject = |package| Subject {
         package,
         path: Path::new(&*distro.id).join(package.file_name()),
-        distro: Some(&distro.id),
+        distro: Some(distro.id.clone()),
         silence: silence.clone(),
     };
-    judge(&packages.into_iter().map(subject).collect::<Vec<_>>())
+    judge(&packages.iter().map(subject).collect::<Vec<_>>())
 }
 
 /// Judges package files. One that a manifest lists is also excused what its build was.
 pub fn files(paths: &[PathBuf], silence: &Silence) -> Result<Vec<Finding>> {
     let packages: Vec<_> = paths.par_iter().map(|path| reader::open(path)).collect();
     let packages = packages.into_iter().collect::<Result<Vec<_>>>()?;
-    let manifests = manifests_near(paths);
+    let mut manifests = Manifests::default();
     let mut subjects = Vec::new();
     for (path, package) in paths.iter().zip(&packages) {
         let mut subject =
             Subject { package, path: path.clone(), distro: None, silence: silence.clone() };
-        let real = path.canonicalize()?;
-        for (folder, manifest) in &manifests {
-            let mut artifacts = manifest.artifacts();
-            if let Some((build, artifact)) = artifacts.find(|(_, it)| folder.join(&it.path) == real)
-            {
-                subject.distro = Some(&artifact.distro);
-                subject.silence.add(Silence::of_build(&build.settings, build.distro_of(artifact)?));
+        match manifests.describe(path) {
+            Ok(Some(Provenance { distro, settings })) => {
+                subject.silence.add(Silence::of_build(&settings, &distro));
+                subject.distro = Some(distro.id);
             }
+            Ok(None) => {}
+            // The packages can be judged without it.
+            Err(error) => ui::warn(format_args!("{error}; its settings silence no rule")),
         }
         subjects.push(subject);
     }
     judge(&subjects)
-}
-
-/// `build` puts each package in a distro's folder, beside the manifest.
-fn manifests_near(paths: &[PathBuf]) -> Vec<(PathBuf, Manifest)> {
-    let folder_of = |path: &PathBuf| Some(path.canonicalize().ok()?.parent()?.parent()?.to_owned());
-    let folders: std::collections::BTreeSet<_> = paths.iter().filter_map(folder_of).collect();
-    let mut manifests = Vec::new();
-    for folder in folders {
-        match Manifest::in_folder(&folder) {
-            Ok(manifest) => manifests.extend(manifest.map(|manifest| (folder, manifest))),
-            // The name is a common one, and the packages can be judged without it.
-            Err(error) => crate::ui::warn(format_args!("{error}; its settings silence no rule")),
-        }
-    }
-    manifests
 }
 
 fn judge(subjects: &[Subject]) -> Result<Vec<Finding>> {

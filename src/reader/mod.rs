@@ -4,6 +4,7 @@ pub mod entries;
 mod find;
 pub mod limits;
 pub mod listing;
+pub mod meter;
 pub mod stream;
 
 use std::collections::BTreeMap;

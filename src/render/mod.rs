@@ -6,6 +6,7 @@ mod filters;
 mod relations;
 mod service;
 mod templates;
+mod vars;
 
 use std::collections::BTreeMap;
 

@@ -1,37 +1,22 @@
-//! Jinja as Ansible sets it up, with limits, and with errors that point at the line.
+//! Jinja as Ansible sets it up, but with limits.
+
+mod errors;
 
 use std::collections::BTreeMap;
 use std::io;
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
-use minijinja::{AutoEscape, Environment, ErrorKind, Template, UndefinedBehavior, Value, context};
+use minijinja::{AutoEscape, Environment, Template, UndefinedBehavior, Value, context};
 
-use super::filters;
+use super::{filters, vars};
 use crate::config::{Definition, Settings};
-use crate::error::{Error, Location, Result, nearest};
+use crate::error::{Error, Result};
 use crate::model::Distro;
 
 const OUTPUT_LIMIT: usize = 4 << 20;
 const STEP_LIMIT: u64 = 1_000_000;
 /// An include costs 10 and a macro call 4.
 const RECURSION_LIMIT: usize = 200;
-
-/// The variables that kubesmith defines. `[vars]` may not hide them.
-const RESERVED: [&str; 12] = [
-    "name",
-    "version",
-    "release",
-    "arch",
-    "distro",
-    "format",
-    "bin_dir",
-    "unit_dir",
-    "preset_dir",
-    "env_file",
-    "kubelet_args",
-    "service",
-];
 
 /// The templates and variables of one package on one distro.
 pub struct Templates<'a> {
@@ -54,7 +39,7 @@ impl<'a> Templates<'a> {
             definition,
             distro,
             environment: environment(settings, definition)?,
-            variables: user_variables(settings)?,
+            variables: vars::checked(settings)?,
         };
         templates.define(context! {
             name => settings.published_name(package),
@@ -77,28 +62,14 @@ impl<'a> Templates<'a> {
     /// A built-in template or the user's replacement for it, or one of the user's own.
     pub fn render(&self, name: &str) -> Result<String> {
         let rendered = self.environment.get_template(name).and_then(|template| self.run(&template));
-        rendered.map_err(|error| {
-            let error = innermost(&error);
-            let name = error.name().unwrap_or(name);
-            let key = self.definition.recipe.templates.get(name).map_or(name, String::as_str);
-            let file = self
-                .settings
-                .origins
-                .get(key)
-                .map_or(key.to_owned(), |path| path.display().to_string());
-            let source = self.settings.templates.get(key).map_or("", String::as_str);
-            match error.range() {
-                Some(span) => self.explain(error, source).at(Location::new(file, source, span)),
-                None => self.explain(error, source).context(file),
-            }
-        })
+        rendered.map_err(|error| self.locate(&error, name))
     }
 
     /// A one-line value from a recipe.
     pub fn expand(&self, value: &str) -> Result<String> {
         let rendered =
             self.environment.template_from_str(value).and_then(|template| self.run(&template));
-        let line = rendered.map_err(|error| self.explain(innermost(&error), value).about(value))?;
+        let line = rendered.map_err(|error| self.explain(&error, value).about(value))?;
         if line.contains(char::is_control) {
             return Err(Error::input(format!(
                 "{line:?} holds a newline or another control character"
@@ -112,43 +83,6 @@ impl<'a> Templates<'a> {
         let mut output = Bounded(Vec::new());
         template.render_captured_to(self.variables.clone(), &mut output)?;
         Ok(String::from_utf8_lossy(&output.0).into_owned())
-    }
-
-    fn explain(&self, error: &minijinja::Error, source: &str) -> Error {
-        match (error.kind(), error.detail()) {
-            (ErrorKind::UndefinedError, _) => self.undefined(error, source),
-            (ErrorKind::OutOfFuel, _) => {
-                Error::input(format!("the template runs past the limit of {STEP_LIMIT} steps"))
-            }
-            (ErrorKind::WriteFailure, _) => {
-                Error::input("the template's output is over the limit of 4 MiB")
-            }
-            (kind, Some(detail)) => Error::input(format!("{kind} in a template: {detail}")),
-            (kind, None) => Error::input(format!("{kind} in a template")),
-        }
-    }
-
-    fn undefined(&self, error: &minijinja::Error, source: &str) -> Error {
-        let known: Vec<&str> = self.variables.keys().map(String::as_str).collect();
-        let span = error.range().unwrap_or(0..source.len());
-        let line = Location::new("", source, span.clone()).text;
-        // The span may be that of a filter or a test, so look for the name on its line.
-        let used = self
-            .environment
-            .template_from_str(source)
-            .map(|it| it.undeclared_variables(false))
-            .unwrap_or_default();
-        let mut words = line.split(|c: char| !c.is_alphanumeric() && c != '_');
-        let is_global = |word: &str| self.environment.globals().any(|(name, _)| name == word);
-        let name =
-            words.find(|word| used.contains(*word) && !known.contains(word) && !is_global(word));
-        let name = name.or(source.get(span)).unwrap_or_default();
-        Error::input(format!("undefined template variable `{name}`")).help(
-            match nearest(name, &known) {
-                Some(near) => format!("did you mean `{near}`? If not, define it under [vars]"),
-                None => "define it under [vars]".to_owned(),
-            },
-        )
     }
 }
 
@@ -167,41 +101,6 @@ fn environment<'a>(settings: &Settings, definition: &Definition) -> Result<Envir
         Ok(texts.get(replacements.get(name).map_or(name, String::as_str)).cloned())
     });
     Ok(environment)
-}
-
-fn user_variables(settings: &Settings) -> Result<BTreeMap<String, Value>> {
-    fn has_control(value: &serde_json::Value) -> bool {
-        match value {
-            serde_json::Value::String(text) => text.contains(|c: char| c.is_control() && c != '\t'),
-            serde_json::Value::Array(items) => items.iter().any(has_control),
-            serde_json::Value::Object(map) => {
-                map.iter().any(|(key, it)| key.contains(char::is_control) || has_control(it))
-            }
-            _ => false,
-        }
-    }
-    let convert = |(name, value): (&String, &serde_json::Value)| {
-        let refuse = |problem, help| {
-            Err(Error::input(format!("the variable `{name}` {problem}")).help(help).about(name))
-        };
-        if RESERVED.contains(&name.as_str()) {
-            refuse("is one that kubesmith defines", "use it as it is, or choose another name")
-        } else if has_control(value) {
-            refuse(
-                "holds a newline or another control character",
-                "make it a list, and loop over it in the template",
-            )
-        } else {
-            Ok((name.clone(), Value::from(Serde(value))))
-        }
-    };
-    settings.vars.iter().map(convert).collect()
-}
-
-/// The error inside any includes.
-fn innermost(error: &minijinja::Error) -> &minijinja::Error {
-    let inner = std::error::Error::source(error).and_then(|source| source.downcast_ref());
-    inner.map_or(error, innermost)
 }
 
 struct Bounded(Vec<u8>);

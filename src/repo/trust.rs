@@ -46,7 +46,8 @@ impl Signing<'_> {
                 if catalog.distro.format == Format::Rpm && catalog.key_date < Some(key.since) {
                     let folder = folder.display();
                     ui::warn(format_args!(
-                        "the key has changed since the rpms in {folder} were signed, and newer rpm may refuse them; renew them with --resign"
+                        "the key has changed since the rpms in {folder} were signed, and newer rpm \
+                            may refuse them; renew them with --resign"
                     ));
                 }
                 Ok(())

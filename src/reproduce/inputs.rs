@@ -157,6 +157,9 @@ fn could_be_in(candidate: &Candidate, record: &InputRecord) -> bool {
 
 fn missing(record: &InputRecord, file: &InputFile) -> Error {
     let (InputRecord { version, arch, .. }, InputFile { name, sha256, .. }) = (record, file);
-    Error::input(format!("the build used {name} {version} for {arch}, with sha256 {sha256}, and it is not among the inputs"))
-        .help("give it with --binaries PATH")
+    Error::input(format!(
+        "the build used {name} {version} for {arch}, with sha256 {sha256}, and it \
+        is not among the inputs"
+    ))
+    .help("give it with --binaries PATH")
 }

@@ -76,7 +76,8 @@ fn versions_behind(manifest: &Manifest) -> BTreeSet<String> {
         manifest.builds.iter().map(|build| build.kubesmith.clone()).collect();
     for version in versions.iter().filter(|&version| version != THIS) {
         ui::warn(format_args!(
-            "the manifest came from kubesmith {version}, and this is {THIS}; only the same version promises the same bytes"
+            "the manifest came from kubesmith {version}, and this is {THIS}; only the same version \
+                promises the same bytes"
         ));
     }
     versions

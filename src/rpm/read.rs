@@ -13,7 +13,8 @@ use rpm::IndexTag::{RPMTAG_PAYLOADCOMPRESSOR, RPMTAG_PAYLOADSHA256, RPMTAG_PAYLO
 use crate::digest;
 use crate::error::{Error, Result};
 use crate::model::Compressor;
-use crate::reader::stream::{self, Frames, Meter, damaged, read_array, truncated};
+use crate::reader::meter::Meter;
+use crate::reader::stream::{self, Frames, damaged, read_array, truncated};
 use crate::reader::{Archive, Depth, limits};
 use header::Header;
 

@@ -1,5 +1,6 @@
 //! OpenPGP signatures: in rpms, and beside manifests and indexes.
 
+mod build_folder;
 mod certificate;
 mod checked;
 mod command;
@@ -16,9 +17,10 @@ use pgp::composed::{Deserializable, DetachedSignature};
 use pgp::packet::Signature;
 
 pub use self::rpm::{Rpm, unreadable};
+pub use build_folder::BuildFolder;
 pub use certificate::{Certificate, Key};
 pub use checked::{Checked, Listed};
-pub use folder::{BuildFolder, sign_folder};
+pub use folder::sign_folder;
 pub use signer::Signer;
 
 use crate::error::Result;

@@ -53,7 +53,8 @@ impl Key {
         let expiry = self.expires?;
         (expiry <= u64::from(now) + 90 * DAY).then(|| {
             format!(
-                "{} expires on {}; extend it, run `kubesmith repo --resign`, and have nodes fetch the key again before then",
+                "{} expires on {}; extend it, run `kubesmith repo --resign`, and have nodes fetch \
+                    the key again before then",
                 self.name(),
                 date(expiry)
             )

@@ -123,7 +123,12 @@ impl<'a> Host<'a> {
     }
 
     pub fn write_with_mode(&self, path: &str, mode: &str, text: &str) -> Check {
-        let output = self.exec(script!("write"), &[path, mode, text], self.limit)?;
+        self.write_with(script!("write"), path, &[mode, text])
+    }
+
+    /// Runs a script that writes to `path`, its first argument.
+    pub fn write_with(&self, script: &str, path: &str, args: &[&str]) -> Check {
+        let output = self.exec(script, &[&[path], args].concat(), self.limit)?;
         self.succeeded(&format!("{path} can be written"), &format!("ls -ld {path}"), output)
             .map(drop)
     }

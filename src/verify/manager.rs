@@ -35,7 +35,8 @@ fn dialect(manager: PackageManager) -> Dialect {
         PackageManager::Apt => Dialect {
             program: "apt-get",
             // An image's own dpkg settings must not answer a conffile question, or leave files out.
-            flags: "-y -o Dpkg::Options::=--refuse-confold,confdef,confnew -o Dpkg::Options::=--force-unsafe-io -o 'Dpkg::Options::=--path-include=*'",
+            flags: "-y -o Dpkg::Options::=--refuse-confold,confdef,confnew -o \
+                Dpkg::Options::=--force-unsafe-io -o 'Dpkg::Options::=--path-include=*'",
             install: "install --no-install-recommends --allow-downgrades",
             reinstall: "install --no-install-recommends --reinstall",
             remove: "remove",
@@ -146,9 +147,11 @@ fn remedy(output: &str) -> &'static str {
     if says(&["conffile prompt"]) {
         "Have preinst set aside a file that no package owns, and postinst put it back, so that dpkg has nothing to ask."
     } else if says(&["nmet dependencies", "nothing provides", "Requires: ", "Unable to fetch"]) {
-        "Depend only on names that this distro has. Offer a package of your own with --with; an image that already has systemd must hold the rest."
+        "Depend only on names that this distro has. Offer a package of your own with --with; an \
+            image that already has systemd must hold the rest."
     } else {
-        "Mend the script or file that the package manager names. A script must succeed with systemd booted, not booted and absent."
+        "Mend the script or file that the package manager names. A script must succeed with systemd \
+            booted, not booted and absent."
     }
 }
 

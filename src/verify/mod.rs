@@ -3,8 +3,10 @@
 //! [`select`] sorts the files into targets, [`image`] finds each a host, and every scenario then
 //! runs as a [`trial`] on hosts of its own. The verdicts make up the [`report`].
 
+mod admin;
 mod cluster;
 mod container;
+mod distros;
 mod engine;
 mod expected;
 mod host;
@@ -18,6 +20,7 @@ mod outcome;
 mod packages;
 mod process;
 mod report;
+mod request;
 mod scenarios;
 mod select;
 mod shell;
@@ -25,24 +28,24 @@ mod target;
 mod trial;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::time::Instant;
+
+use rayon::prelude::*;
 
 pub use engine::EngineKind;
 pub use outcome::Status;
-use rayon::prelude::*;
 pub use report::Report;
+pub use request::Request;
 
 use self::lab::Lab;
 use self::outcome::{Remedy, Verdict};
 use self::report::{Column, LeftOut, Live};
-use self::scenarios::{SCENARIOS, Scenario};
+use self::scenarios::Scenario;
 use self::select::Selection;
 use self::target::Target;
 use self::trial::{Subject, Trial};
 use crate::config::Distros;
 use crate::error::{Error, Result};
-use crate::model::{Arch, VersionRequest};
 
 /// The text of a script in templates/verify/.
 macro_rules! script {
@@ -52,65 +55,18 @@ macro_rules! script {
 }
 use script;
 
-const CLUSTER: &str = "cluster";
-
-/// An empty list leaves that choice open.
-pub struct Request {
-    pub paths: Vec<PathBuf>,
-    pub distros: Vec<String>,
-    pub arches: Vec<Arch>,
-    pub kubernetes_version: Option<VersionRequest>,
-    pub scenarios: Vec<String>,
-    /// Each distro as the user wrote it, and its image.
-    pub images: Vec<(String, String)>,
-    pub engine: Option<EngineKind>,
-    pub upgrade_from: Option<PathBuf>,
-    pub with: Vec<PathBuf>,
-    pub cluster_images: Option<PathBuf>,
-    pub offline: bool,
-    pub keep: bool,
-    pub jobs: usize,
-}
-
-impl Request {
-    /// `all` names none.
-    fn names_distros(&self) -> bool {
-        !self.distros.is_empty()
-            && !self.distros.iter().any(|name| name.trim().eq_ignore_ascii_case("all"))
-    }
-
-    /// The scenarios of the contract that are wanted, and whether the cluster is.
-    fn chosen_scenarios(&self) -> Result<(Vec<&'static Scenario>, bool)> {
-        let names: Vec<String> =
-            self.scenarios.iter().map(|name| name.trim().to_lowercase()).collect();
-        let known = || SCENARIOS.iter().map(|scenario| scenario.name).chain([CLUSTER]);
-        if let Some(unknown) = names.iter().find(|name| !known().any(|known| known == *name)) {
-            return Err(
-                Error::input(format!("unknown scenario {unknown:?}")).suggest(unknown, known())
-            );
-        }
-        let is_named = |name: &str| names.iter().any(|it| it == name);
-        if self.cluster_images.is_some() && !is_named(CLUSTER) {
-            return Err(Error::input("--cluster-images is for the cluster scenario alone")
-                .help("add --scenario cluster"));
-        }
-        let chosen = SCENARIOS.iter().filter(|it| names.is_empty() || is_named(it.name));
-        Ok((chosen.collect(), is_named(CLUSTER)))
-    }
-}
-
 /// After Ctrl-C it removes its containers and ends the process.
 pub fn run(request: &Request, distros: &Distros) -> Result<Report> {
     let (scenarios, cluster) = request.chosen_scenarios()?;
     let Selection { targets, images, mut left_out } = select::select(request, distros)?;
-    cluster::Images::new(request.cluster_images.as_deref(), &targets)?;
+    let cluster_images = cluster::Images::new(request.cluster_images.as_deref(), &targets)?;
     let engine = engine::find(request.engine)?;
     interrupt::watch()?;
     let lab = Lab::new(engine, images, request.offline, request.keep);
     let report = find_hosts(&lab, request, targets, &mut left_out).and_then(|subjects| {
         let mut columns = run_scenarios(&lab, &subjects, &scenarios, request.jobs)?;
         if cluster && !subjects.is_empty() {
-            columns.extend(cluster::run(&lab, &subjects, request.cluster_images.as_deref())?);
+            columns.extend(cluster::run(&lab, &subjects, &cluster_images)?);
         }
         interrupt::check()?;
         Ok(Report::new(&lab, columns, left_out))

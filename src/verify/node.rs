@@ -8,7 +8,6 @@ use super::outcome::{Check, Remedy, Stop};
 use super::packages::PackageFile;
 use super::script;
 use super::target::{Target, active, central, program_in, with_dependencies};
-use crate::config::Preset;
 use crate::escape::shell_word;
 use crate::model::{CONFIG_YAML, Format};
 
@@ -153,34 +152,7 @@ impl<'a> Node<'a> {
     /// Writes the files that kubelet waits for, and no kubelet.conf.
     pub fn configure(&self, kubelet: &Kubelet) -> Check {
         self.write(CONFIG_YAML, CONFIG_TEXT)?;
-        for path in kubelet.start_requires.iter().flatten() {
-            if !self.exists(path)? {
-                self.write(path, "")?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Appends, since the file may hold other variables that the unit needs.
-    pub fn set_extra_args(&self, kubelet: &Kubelet) -> Check {
-        let (arguments, path) = (EXTRA_ARGS.join(" "), shell_word(&kubelet.env_file));
-        let folder = shell_word(kubelet.env_file.rsplit_once('/').map_or("/", |it| it.0));
-        self.run(&format!(
-            r#"mkdir -p {folder} && printf '\nKUBELET_EXTRA_ARGS="{arguments}"\n' >>{path}"#
-        ))
-        .map(drop)
-    }
-
-    fn exists(&self, path: &str) -> Check<bool> {
-        Ok(self.try_run(&format!("test -e {}", shell_word(path)))?.success())
-    }
-
-    /// Does by hand what a build's settings leave to the admin.
-    pub fn enable_unless_preset(&self, kubelet: &Kubelet) -> Check {
-        match kubelet.preset {
-            Preset::Enable => Ok(()),
-            _ => self.run("systemctl enable kubelet").map(drop),
-        }
+        self.create_missing(kubelet.start_requires.iter().flatten())
     }
 
     pub fn expect_state(&self, unit: &str, state: &str, when: &str) -> Check {

@@ -1,13 +1,13 @@
 //! Package files, and what a manifest or their own contents say about them.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::config::{Distros, Settings};
 use crate::error::{Error, Result};
-use crate::manifest::Manifest;
 use crate::model::{Arch, Distro, Entry, Package, Relation, RelationKind, Version};
+use crate::provenance::{Manifests, Provenance};
 use crate::reader;
 
 /// The packages that carry Kubernetes' own version.
@@ -51,9 +51,13 @@ impl PackageFile {
             .then(|| self.package.version.upstream.parse().ok())?
     }
 
-    pub fn suits(&self, distro: &Distro, arch: Arch) -> bool {
+    pub fn is_for(&self, distro: &Distro) -> bool {
         self.package.format == distro.format
             && self.distro.as_ref().is_none_or(|own| own.id == distro.id)
+    }
+
+    pub fn suits(&self, distro: &Distro, arch: Arch) -> bool {
+        self.is_for(distro)
             && (self.package.is_for_any_arch() || self.package.arch == arch.name_in(distro.format))
     }
 
@@ -123,7 +127,7 @@ pub fn read_all(paths: &[PathBuf], distros: &Distros) -> Result<Vec<PackageFile>
     for path in reader::find(paths)? {
         let package = reader::metadata(&path)?.package;
         let (distro, settings) = match manifests.describe(&path)? {
-            Some((distro, settings)) => (Some(distro), Some(settings)),
+            Some(Provenance { distro, settings }) => (Some(distro), Some(settings)),
             None => (tagged_distro(&package, distros), None),
         };
         let real_path = fs_err::canonicalize(&path).map_err(Error::reading)?;
@@ -143,44 +147,4 @@ fn tagged_distro(package: &Package, distros: &Distros) -> Option<Distro> {
         |distro: &&Distro| package.version.release.ends_with(&format!(".{}", distro.dist_tag));
     let mut same_format = distros.all().iter().filter(|distro| distro.format == package.format);
     same_format.find(is_tagged).cloned()
-}
-
-type Listing = BTreeMap<PathBuf, (Distro, Arc<Settings>)>;
-
-/// What each folder's manifest lists, read once.
-#[derive(Default)]
-struct Manifests(BTreeMap<PathBuf, Listing>);
-
-impl Manifests {
-    /// A manifest lies one folder above its packages.
-    fn describe(&mut self, package: &Path) -> Result<Option<(Distro, Arc<Settings>)>> {
-        let package = std::path::absolute(package)?;
-        let (Some(folder), Some(name)) = (package.parent(), package.file_name()) else {
-            return Ok(None);
-        };
-        let folder = fs_err::canonicalize(folder).map_err(Error::reading)?;
-        let root = folder.parent().unwrap_or(&folder);
-        if !self.0.contains_key(root) {
-            self.0.insert(root.to_owned(), listing(root)?);
-        }
-        Ok(self.0[root].get(&folder.join(name)).cloned())
-    }
-}
-
-fn listing(root: &Path) -> Result<Listing> {
-    let mut listing = Listing::new();
-    // The name is a common one, and this folder is not one that the user named.
-    let is_ours = root.join(crate::manifest::CHECKSUMS).exists();
-    let manifest = match Manifest::in_folder(root) {
-        Err(_) if !is_ours => None,
-        other => other?,
-    };
-    for build in manifest.iter().flat_map(|manifest| &manifest.builds) {
-        let settings = Arc::new(build.settings.clone());
-        for artifact in &build.artifacts {
-            let distro = build.distro_of(artifact)?.clone();
-            listing.insert(root.join(&artifact.path), (distro, Arc::clone(&settings)));
-        }
-    }
-    Ok(listing)
 }

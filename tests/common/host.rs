@@ -1,13 +1,14 @@
 //! A booted systemd container, from `scripts/bootstrap-hosts`.
 
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::Command;
+
+use super::{Ran, project, run};
 
 /// The Podman image for `debian11`, `debian12`, `debian13`, `dnf` or `zypper`, built on first use.
 /// `debian13+containerd` adds a Debian package.
 pub fn image(name: &str) -> String {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/bootstrap-hosts");
-    stdout_of(Command::new(script).arg(name)).trim().to_owned()
+    run(Command::new(project("scripts/bootstrap-hosts")).arg(name)).ok().trim().to_owned()
 }
 
 /// Has no network but its own loopback, and is removed when dropped.
@@ -21,7 +22,7 @@ impl Host {
     pub fn boot(name: &str) -> Self {
         let flags = "run --detach --tty --pull=never --network none \
                      --ulimit nofile=20000:20000 --ulimit nproc=32768:32768";
-        let id = stdout_of(podman().args(flags.split_whitespace()).arg(image(name)));
+        let id = run(podman().args(flags.split_whitespace()).arg(image(name))).ok();
         let host = Self {
             id: id.trim().to_owned(),
             install: match name.split('+').next() {
@@ -39,12 +40,12 @@ impl Host {
     /// Runs a shell script under `set -e`, which must succeed, and returns its stdout.
     #[track_caller]
     pub fn run(&self, script: &str) -> String {
-        stdout_of(&mut self.shell(script))
+        self.try_run(script).ok()
     }
 
     /// Runs a shell script under `set -e`, which may fail.
-    pub fn try_run(&self, script: &str) -> Output {
-        self.shell(script).output().expect(NO_PODMAN)
+    pub fn try_run(&self, script: &str) -> Ran {
+        run(&mut self.shell(script))
     }
 
     /// Waits up to a minute for a script to succeed, and returns its stdout.
@@ -60,7 +61,7 @@ impl Host {
     /// Copies a file or folder to `destination`, as `cp -r` would.
     pub fn copy_in(&self, source: impl AsRef<Path>, destination: &str) {
         let destination = format!("{}:{destination}", self.id);
-        stdout_of(podman().arg("cp").arg(source.as_ref()).arg(destination));
+        run(podman().arg("cp").arg(source.as_ref()).arg(destination)).ok();
     }
 
     /// Writes a file, and makes its folder first.
@@ -80,13 +81,13 @@ impl Host {
     }
 
     pub fn reboot(&self) {
-        stdout_of(podman().args(["restart", "--time", "60", &self.id]));
+        run(podman().args(["restart", "--time", "60", &self.id])).ok();
         self.wait_for_boot();
     }
 
     /// Saves it as an image, which the caller must remove.
     pub fn commit(&self, image: &str) {
-        stdout_of(podman().args(["commit", &self.id, image]));
+        run(podman().args(["commit", &self.id, image])).ok();
     }
 
     /// The arguments of a unit's main process, its program first.
@@ -115,9 +116,7 @@ impl Drop for Host {
     }
 }
 
-const NO_PODMAN: &str = "the tests need Podman: apt-get install podman runc mmdebstrap";
-
-fn podman() -> Command {
+pub fn podman() -> Command {
     let mut command = Command::new("podman");
     // crun refuses a machine that mounts both cgroup versions.
     command.args(["--runtime", "runc"]);
@@ -126,13 +125,4 @@ fn podman() -> Command {
 
 fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
-}
-
-#[track_caller]
-fn stdout_of(command: &mut Command) -> String {
-    let output = command.output().expect(NO_PODMAN);
-    let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-    let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?}: {}\n{stdout}{stderr}", output.status);
-    stdout
 }

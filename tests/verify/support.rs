@@ -173,7 +173,7 @@ pub fn belongings(pid: u32) -> Vec<String> {
 
 #[track_caller]
 pub fn podman(args: &str) -> String {
-    run(Command::new("podman").args(["--runtime", "runc"]).args(args.split_whitespace())).ok()
+    run(host::podman().args(args.split_whitespace())).ok()
 }
 
 /// The first target's scenarios that have this status.

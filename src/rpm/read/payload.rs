@@ -8,7 +8,8 @@ use crate::error::Result;
 use crate::model::{Content, Entry, EntryKind, InstallPath};
 use crate::reader::entries::{Entries, install_path};
 use crate::reader::limits;
-use crate::reader::stream::{Meter, damaged, read_array, read_vec, unreadable};
+use crate::reader::meter::Meter;
+use crate::reader::stream::{damaged, read_array, read_vec, unreadable};
 
 pub fn read(unpacked: impl Read, meter: &Meter, files: Vec<File>) -> Result<Vec<Entry>> {
     let mut entries = Entries::default();

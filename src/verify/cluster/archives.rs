@@ -9,7 +9,8 @@ use serde_json::Value;
 use crate::error::{Error, Result};
 
 const INDEX_LIMIT: u64 = 4 << 20;
-const HOW_TO_SAVE: &str = "write each with `podman save -o NAME.tar IMAGE`, `docker save` or `ctr images export`, uncompressed";
+const HOW_TO_SAVE: &str = "write each with `podman save -o NAME.tar IMAGE`, `docker save` or `ctr \
+    images export`, uncompressed";
 
 pub struct Archives {
     pub folder: PathBuf,

@@ -41,10 +41,7 @@ impl Loaded {
 
 impl Images {
     /// Refuses a folder that lacks an image for one of `targets`, while no time has been spent yet.
-    pub fn new<'a>(
-        folder: Option<&Path>,
-        targets: impl IntoIterator<Item = &'a Target>,
-    ) -> Result<Self> {
+    pub fn new(folder: Option<&Path>, targets: &[Target]) -> Result<Self> {
         let Some(folder) = folder else {
             return Ok(Self::Registry);
         };

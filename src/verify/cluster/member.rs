@@ -12,7 +12,6 @@ use super::images::Loaded;
 use super::network::Network;
 use super::release::Release;
 use super::{render, template};
-use crate::config::Preset;
 use crate::error::{Error, Result};
 use crate::escape::shell_word;
 use crate::verify::host::Host;
@@ -126,22 +125,11 @@ impl<'a> Member<'a> {
             files.extend_from_slice(&self.target.offered);
         }
         self.install_recording(&files)?;
-        self.do_what_settings_leave_to_the_admin()?;
-        self.start_runtime()
-    }
-
-    fn do_what_settings_leave_to_the_admin(&self) -> Check {
         let kubelet = &self.release.kubelet;
-        if kubelet.preset != Preset::Enable {
-            self.run("systemctl enable kubelet")?;
-        }
-        for path in kubelet.start_requires.iter().flatten() {
-            let exists = format!("test -e {}", shell_word(path));
-            if !is_written_by_kubeadm(path) && !self.try_run(&exists)?.success() {
-                self.write(path, "")?;
-            }
-        }
-        Ok(())
+        self.enable_unless_preset(kubelet)?;
+        let required = kubelet.start_requires.iter().flatten();
+        self.create_missing(required.filter(|path| !is_written_by_kubeadm(path)))?;
+        self.start_runtime()
     }
 
     /// Installs packages, and remembers which files that made.
@@ -222,7 +210,10 @@ impl<'a> Member<'a> {
                 warning.trim(),
                 command,
             );
-            return Err(fault).remedy("Ship a preset that enables the unit, and run `systemctl preset` on a fresh install.");
+            return Err(fault).remedy(
+                "Ship a preset that enables the unit, and run `systemctl \
+                preset` on a fresh install.",
+            );
         }
         let subcommand = arguments.split(" --").next().unwrap_or(arguments);
         self.succeeded(

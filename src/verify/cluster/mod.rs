@@ -11,7 +11,6 @@ mod release;
 mod steps;
 mod upgrade;
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use minijinja::{Environment, UndefinedBehavior, Value};
@@ -45,12 +44,14 @@ const STEPS: [Step; 7] = [
     Step {
         name: "cluster-init",
         run: steps::init,
-        remedy: "Have kubeadm's drop-in pass its kubeconfig files, config.yaml and kubeadm-flags.env, and put the CNI plugins in /opt/cni/bin.",
+        remedy: "Have kubeadm's drop-in pass its kubeconfig files, config.yaml and \
+            kubeadm-flags.env, and put the CNI plugins in /opt/cni/bin.",
     },
     Step {
         name: "cluster-join",
         run: steps::join,
-        remedy: "Let config.yaml alone start kubelet, with --bootstrap-kubeconfig: `kubeadm join` starts it before kubelet.conf exists.",
+        remedy: "Let config.yaml alone start kubelet, with --bootstrap-kubeconfig: `kubeadm join` \
+            starts it before kubelet.conf exists.",
     },
     Step {
         name: "cluster-node-ip",
@@ -60,7 +61,8 @@ const STEPS: [Step; 7] = [
     Step {
         name: "cluster-labels",
         run: steps::labels,
-        remedy: "Keep $KUBELET_PACKAGE_ARGS in the ExecStart of kubeadm's drop-in, with no later --register-with-taints.",
+        remedy: "Keep $KUBELET_PACKAGE_ARGS in the ExecStart of kubeadm's drop-in, with no later \
+            --register-with-taints.",
     },
     Step {
         name: "cluster-reboot",
@@ -90,8 +92,7 @@ struct Cluster<'a> {
 }
 
 /// Runs one cluster at a time, until every subject that can be a node has been one.
-pub fn run(lab: &Lab, subjects: &[Subject], image_folder: Option<&Path>) -> Result<Vec<Column>> {
-    let images = Images::new(image_folder, subjects.iter().map(|it| &it.target))?;
+pub fn run(lab: &Lab, subjects: &[Subject], images: &Images) -> Result<Vec<Column>> {
     let (mut candidates, mut columns) = (Vec::new(), Vec::new());
     for Subject { target, image, .. } in subjects {
         match Candidate::new(lab, target) {
@@ -110,7 +111,7 @@ pub fn run(lab: &Lab, subjects: &[Subject], image_folder: Option<&Path>) -> Resu
         interrupt::check()?;
     }
     for pair in pairs::pair_up(&candidates) {
-        columns.push(pair.column(run_steps(lab, &pair, &images)?));
+        columns.push(pair.column(run_steps(lab, &pair, images)?));
     }
     Ok(columns)
 }

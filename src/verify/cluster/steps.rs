@@ -73,11 +73,7 @@ pub fn join(cluster: &mut Cluster) -> Check<Note> {
     cluster.worker.install_release()?;
     let [control_plane, worker] = cluster.members();
     worker.configure_runtime(&load_images(cluster, worker)?)?;
-    let env_file = shell_word(&worker.release.kubelet.env_file);
-    worker.run(&format!(
-        "mkdir -p \"$(dirname {env_file})\"; echo KUBELET_EXTRA_ARGS=--node-ip={} >>{env_file}",
-        worker.address
-    ))?;
+    worker.set_extra_args(&worker.release.kubelet, &[&format!("--node-ip={}", worker.address)])?;
     worker.expect(
         "the worker has no kubelet.conf before it joins",
         &format!("test ! -e {KUBELET_CONF}"),
@@ -184,7 +180,11 @@ pub fn reset(cluster: &mut Cluster) -> Check<Note> {
                 "ExecMainStartTimestamp=",
             )?;
         } else {
-            note = Some("the build's settings let kubelet start with no configuration, so it need not be quiet".to_owned());
+            note = Some(
+                "the build's settings let kubelet start with no configuration, so it need \
+                not be quiet"
+                    .to_owned(),
+            );
         }
         let left = member.purge_release()?;
         if let Some(first) = left.first() {

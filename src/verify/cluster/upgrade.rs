@@ -121,8 +121,10 @@ fn install_without_restart(member: &mut Member, what: &str, files: &[PackageFile
         member.name,
         process.trim()
     );
-    member.expect_output(&expected, SHOW_PROCESS, &process)
-        .remedy("On an upgrade, scripts should reload systemd and do no more: the admin restarts kubelet after a drain.")
+    member.expect_output(&expected, SHOW_PROCESS, &process).remedy(
+        "On an upgrade, scripts should reload systemd and do no more: the admin restarts \
+            kubelet after a drain.",
+    )
 }
 
 impl<'a> Cluster<'a> {

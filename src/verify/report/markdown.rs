@@ -7,16 +7,15 @@ use crate::verify::outcome::Status;
 impl Report {
     pub fn to_markdown(&self) -> String {
         let hosts = self.columns.iter().map(|it| format!("{}: {}", it.label, it.describe_hosts()));
-        let notes = self
-            .notes()
-            .into_iter()
-            .map(|(name, labels, text)| format!("{name} on {labels}: {text}"));
-        let left_out = self.left_out.iter().map(|it| format!("{}: {}", it.what, it.reason));
         let failures = self.failures().map(|(title, fault)| {
             format!("### Failed: {}\n\n{}\n", escape(&title), fenced(&fault.details()))
         });
         let mut blocks = vec![format!("## kubesmith verify\n\n{}.\n", self.totals()), self.table()];
-        blocks.extend([list("Hosts", hosts), list("Notes", notes), list("Left out", left_out)]);
+        blocks.extend([
+            list("Hosts", hosts),
+            list("Notes", self.notes()),
+            list("Left out", self.gaps()),
+        ]);
         blocks.extend(failures);
         blocks.retain(|block| !block.is_empty());
         blocks.join("\n")

@@ -183,8 +183,8 @@ impl Report {
         names
     }
 
-    /// Each note once: its scenario, the labels that it is true of, and its text.
-    fn notes(&self) -> Vec<(&'static str, String, &str)> {
+    /// Each note once, with the labels that it is true of.
+    fn notes(&self) -> impl Iterator<Item = String> {
         let mut notes: Vec<(&str, String, &str)> = Vec::new();
         for (column, verdict) in self.cells() {
             let Some(text) = &verdict.note else { continue };
@@ -193,7 +193,11 @@ impl Report {
                 None => notes.push((verdict.name, column.label.clone(), text)),
             }
         }
-        notes
+        notes.into_iter().map(|(name, labels, text)| format!("{name} on {labels}: {text}"))
+    }
+
+    fn gaps(&self) -> impl Iterator<Item = String> {
+        self.left_out.iter().map(|it| format!("{}: {}", it.what, it.reason))
     }
 
     fn failures(&self) -> impl Iterator<Item = (String, &Fault)> {

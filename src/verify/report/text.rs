@@ -76,16 +76,8 @@ impl fmt::Display for Report {
             .iter()
             .map(|it| format!("{}: {}", heading(&it.label, it.is_stand_in()), it.describe_hosts()));
         section(f, "Hosts", hosts)?;
-        section(
-            f,
-            "Notes",
-            self.notes().iter().map(|(name, labels, text)| format!("{name} on {labels}: {text}")),
-        )?;
-        section(
-            f,
-            "Left out",
-            self.left_out.iter().map(|it| format!("{}: {}", it.what, it.reason)),
-        )?;
+        section(f, "Notes", self.notes())?;
+        section(f, "Left out", self.gaps())?;
         let names: Vec<&str> = self.kept.iter().map(|host| host.name.as_str()).collect();
         section(f, "Kept hosts; enter one with", self.kept.iter().map(|host| host.enter.clone()))?;
         section(

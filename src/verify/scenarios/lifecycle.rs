@@ -4,7 +4,7 @@ use super::install::expect_presets;
 use crate::escape::shell_word;
 use crate::model::{Format, KUBELET_UNIT};
 use crate::verify::expected::Kubelet;
-use crate::verify::node::{Node, Process};
+use crate::verify::node::{EXTRA_ARGS, Node, Process};
 use crate::verify::outcome::{Check, Remedy};
 use crate::verify::script;
 use crate::verify::target::{active, central};
@@ -41,7 +41,7 @@ pub fn upgrade(trial: &Trial) -> Check {
 
 fn upgrade_while_running(node: &Node, kubelet: &Kubelet) -> Check {
     node.configure(kubelet)?;
-    node.set_extra_args(kubelet)?;
+    node.set_extra_args(kubelet, &EXTRA_ARGS)?;
     let show = format!("cat {}", shell_word(&kubelet.env_file));
     let edited = node.run(&show)?;
     node.run("systemctl enable kubelet")?;
@@ -116,7 +116,8 @@ pub fn remove(trial: &Trial) -> Check {
     if node.is_alive(&process)? {
         return Err(node.fault("removal stops kubelet", node.run(SHOW_STATE)?.trim(), SHOW_STATE));
     }
-    let again = "Apply the preset on an install after a removal too. On deb, only preinst's `install` tells that from an upgrade.";
+    let again = "Apply the preset on an install after a removal too. On deb, only preinst's \
+        `install` tells that from an upgrade.";
     if is_deb {
         node.install_with_offered(central)?;
         expect_presets(&node, services, "after a removal and a new install").remedy(again)?;

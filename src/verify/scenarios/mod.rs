@@ -18,7 +18,8 @@ pub const SCENARIOS: [Scenario; 13] = [
     Scenario {
         name: "install",
         run: install::install,
-        remedy: "Package binaries of the version and architecture that the package names, built for this distro's glibc.",
+        remedy: "Package binaries of the version and architecture that the package names, built for \
+            this distro's glibc.",
     },
     Scenario {
         name: "enabled",
@@ -38,12 +39,14 @@ pub const SCENARIOS: [Scenario; 13] = [
     Scenario {
         name: "starts-after-reboot",
         run: start::starts_after_reboot,
-        remedy: "Enable the unit on install, and let config.yaml alone start it: `kubeadm join` starts kubelet before kubelet.conf exists.",
+        remedy: "Enable the unit on install, and let config.yaml alone start it: `kubeadm join` \
+            starts kubelet before kubelet.conf exists.",
     },
     Scenario {
         name: "env-file",
         run: start::env_file,
-        remedy: "Read this distro's environment file in the unit and in kubeadm's drop-in, and end each ExecStart with $KUBELET_EXTRA_ARGS.",
+        remedy: "Read this distro's environment file in the unit and in kubeadm's drop-in, and end \
+            each ExecStart with $KUBELET_EXTRA_ARGS.",
     },
     Scenario {
         name: "env-file-first",
@@ -63,7 +66,8 @@ pub const SCENARIOS: [Scenario; 13] = [
     Scenario {
         name: "own-drop-in",
         run: start::own_drop_in,
-        remedy: "Make every start condition a triggering one (`=|`), and add `ConditionPathExistsGlob=|/etc/systemd/system/kubelet.service.d/*.conf`.",
+        remedy: "Make every start condition a triggering one (`=|`), and add \
+            `ConditionPathExistsGlob=|/etc/systemd/system/kubelet.service.d/*.conf`.",
     },
     Scenario {
         name: "image-build",
@@ -78,7 +82,8 @@ pub const SCENARIOS: [Scenario; 13] = [
     Scenario {
         name: "data-safe",
         run: lifecycle::data_safe,
-        remedy: "Never delete in these folders from a script. dpkg and rpm delete a symlink in place of a folder that the package owns, so note it before removal and restore it after.",
+        remedy: "Never delete in these folders from a script. dpkg and rpm delete a symlink in \
+            place of a folder that the package owns, so note it before removal and restore it after.",
     },
 ];
 

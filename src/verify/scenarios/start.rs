@@ -93,7 +93,8 @@ pub fn starts_after_reboot(trial: &Trial) -> Check {
         return Ok(());
     }
     starts_on_a_late_disk(&node).remedy(
-        "Add `ConditionPathIsSymbolicLink=|/var/lib/kubelet` and `Restart=always`: systemd tests a condition once, and RequiresMountsFor follows no symlink.",
+        "Add `ConditionPathIsSymbolicLink=|/var/lib/kubelet` and `Restart=always`: systemd tests a \
+            condition once, and RequiresMountsFor follows no symlink.",
     )
 }
 
@@ -103,7 +104,11 @@ fn starts_on_a_late_disk(node: &Node) -> Check {
     node.run("ln -s /mnt/disk/kubelet /var/lib/kubelet")?;
     node.reboot()?;
     node.run("mv /mnt/unmounted /mnt/disk")?;
-    node.expect_running("kubelet starts when /var/lib/kubelet is a symlink to a disk that is mounted after the boot").map(drop)
+    node.expect_running(
+        "kubelet starts when /var/lib/kubelet is a symlink to a disk that is \
+        mounted after the boot",
+    )
+    .map(drop)
 }
 
 pub fn env_file(trial: &Trial) -> Check {
@@ -115,7 +120,7 @@ pub fn env_file(trial: &Trial) -> Check {
     node.install_kubelet_alone()?;
     node.configure(kubelet)?;
     node.write(KUBEADM_FLAGS, "KUBELET_KUBEADM_ARGS=\"--node-ip=192.0.2.1\"\n")?;
-    node.set_extra_args(kubelet)?;
+    node.set_extra_args(kubelet, &EXTRA_ARGS)?;
     expect_arguments(&node, kubelet, "without kubeadm")?;
     if node.add_kubeadm()? {
         expect_arguments(&node, kubelet, "with kubeadm")?;

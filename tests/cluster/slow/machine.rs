@@ -13,7 +13,7 @@ fn with_packages() -> Sandbox {
 }
 
 fn podman(args: &[&str]) -> Ran {
-    run(Command::new("podman").args(["--runtime", "runc"]).args(args))
+    run(host::podman().args(args))
 }
 
 /// The containers and networks of the run with this process id.

@@ -86,11 +86,8 @@ impl Node<'_> {
     fn refuses(&self, tampering: &str, complaint: &str) {
         self.host.run(&format!("cp -a /srv/repo /intact; cd /srv/repo/*/*/*; {tampering}"));
         let attempt = self.host.try_run(&self.install_afresh());
-        let said = String::from_utf8_lossy(&attempt.stdout);
-        assert!(
-            !attempt.status.success() && said.contains(complaint),
-            "after {tampering}:\n{said}"
-        );
+        let is_refused = attempt.code != Some(0) && attempt.stdout.contains(complaint);
+        assert!(is_refused, "after {tampering}:\n{}", attempt.stdout);
         self.host.run("test ! -e /usr/bin/kubelet; rm -r /srv/repo; mv /intact /srv/repo");
     }
 

@@ -26,7 +26,5 @@ fn another_user_reproduces_real_kubelet_on_another_machine_in_another_year() {
     );
 
     host.run("printf '\\1' | dd of=/srv/kubelet bs=1 seek=15 conv=notrunc");
-    let failed = host.try_run(reproduce);
-    assert_eq!(failed.status.code(), Some(1), "{failed:?}");
-    assert!(String::from_utf8_lossy(&failed.stdout).contains("/srv/kubelet is not the kubelet"));
+    host.try_run(reproduce).says(1, &["/srv/kubelet is not the kubelet"]);
 }
