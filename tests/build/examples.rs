@@ -70,9 +70,8 @@ fn kubespray() {
     );
     let expected = "/usr/local/bin/kubelet --v=2 --node-ip=192.0.2.7 --config=/etc/kubernetes/kubelet-config.yaml --kubeconfig=/etc/kubernetes/kubelet.conf";
     assert_eq!(kubelet_command(&host).join(" "), expected);
-    let [asked, started] = ["InactiveExit", "ExecMainStart"]
-        .map(|it| show(&format!("{it}TimestampMonotonic")).parse::<u64>().unwrap());
-    assert!(started - asked >= 5_000_000, "the delay was {} µs", started - asked);
+    let wait = show("ExecStartPre");
+    assert!(wait.contains("/sleep 5 ;") && wait.contains("code=exited ; status=0"), "{wait}");
 
     // The stand-in dies of the reload's SIGHUP.
     host.run("systemctl reload kubelet || true");
