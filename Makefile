@@ -8,6 +8,7 @@ DISTROS ?= all
 OUT ?= dist
 FLAGS ?=
 HOSTS ?=
+VERIFY_FLAGS ?=
 export BINARIES HOSTS
 
 .PHONY: packages verify verify-cluster test test-all lint bench dist setup kubesmith
@@ -17,10 +18,10 @@ packages: kubesmith
 	@scripts/packages $(KUBESMITH) --distro '$(DISTROS)' --out '$(OUT)' $(FLAGS)
 
 verify: packages
-	scripts/verify $(KUBESMITH) '$(OUT)'
+	scripts/verify $(KUBESMITH) '$(OUT)' $(VERIFY_FLAGS)
 
 verify-cluster: kubesmith
-	scripts/verify-cluster $(KUBESMITH)
+	scripts/verify-cluster $(KUBESMITH) $(VERIFY_FLAGS)
 
 test: setup
 	cargo test --locked -- --skip slow::

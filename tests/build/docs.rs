@@ -1,9 +1,13 @@
 //! The manual's commands run, its config files build, and its links lead somewhere.
 
 use std::path::PathBuf;
+use std::process::Command;
 
-use crate::common::{Sandbox, project};
-use crate::configured;
+use crate::common::manual::{blocks, commands, page};
+use crate::common::{Sandbox, project, run};
+use crate::{BUILD, configured};
+
+const MAKE_KEY: &str = "gpg --quick-generate-key packager rsa2048 sign never; gpg --armor --export-secret-keys >key.asc";
 
 fn pages() -> Vec<(PathBuf, String)> {
     let manual = std::fs::read_dir(project("docs")).unwrap().map(|entry| entry.unwrap().path());
@@ -13,20 +17,11 @@ fn pages() -> Vec<(PathBuf, String)> {
     pages.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
-fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    let fenced = page.split("```").skip(1).step_by(2);
-    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
-}
-
 #[test]
 fn sh_blocks_run_in_order() {
     let prepared = Sandbox::with_binaries();
     prepared.add_plugins("bin/lib/cni", "amd64");
-    prepared
-        .sh("export GNUPGHOME=$(mktemp -d); trap 'gpgconf --kill gpg-agent; rm -rf $GNUPGHOME' EXIT
-                 gpg --batch --passphrase '' --quick-generate-key packager rsa2048 sign never
-                 gpg --armor --export-secret-keys >key.asc; kubesmith build --binaries bin")
-        .ok();
+    with_gpg(&prepared, &format!("{MAKE_KEY}; kubesmith build --binaries bin"));
     let scripts: Vec<String> = pages()
         .iter()
         .map(|(_, page)| blocks(page, "sh").concat())
@@ -38,33 +33,62 @@ fn sh_blocks_run_in_order() {
     }
 }
 
-/// These need a node, an image registry or the network. clap reads every flag before it comes to `--help`.
+/// Those need a node, a mirror or an engine, so each page has a test where such things are at hand.
 #[test]
-fn commands_in_console_blocks_are_well_formed() {
-    let sandbox = Sandbox::new();
-    let run = |command: &str| {
-        sandbox.sh(&format!("kubesmith() {{ command kubesmith \"$@\" --help; }}\n{command}"))
-    };
-    run("kubesmith build --distor el9").says(2, &["--distor"]);
+fn every_page_with_console_blocks_has_a_test_that_runs_them() {
     for (path, page) in pages() {
-        let text = blocks(&page, "console").concat().replace("\\\n", "");
-        for line in text.lines().map(|line| line.trim_start_matches("$ ")) {
-            if line.starts_with("kubesmith ") {
-                run(line).says(0, &["Usage:"]);
-            } else if line.starts_with("make ") {
-                let dry = sandbox.sh(&format!(
-                    "cd {}; make() {{ command make -n \"$@\"; }}\n{line}",
-                    project("").display()
-                ));
-                assert_eq!(dry.code, Some(0), "{}: {line}", path.display());
-            }
+        let name = path.strip_prefix(project("")).unwrap();
+        for block in blocks(&page, "console") {
+            assert!(block.starts_with("$ "), "{name:?}: start each command with `$ `");
+            let mut grep = Command::new("grep");
+            run(grep.args(["-rqF", &format!("commands({name:?})")]).arg(project("tests"))).ok();
         }
     }
 }
 
+/// Runs a script with a keyring of its own, in which gpg asks for nothing.
+fn with_gpg(sandbox: &Sandbox, script: &str) -> String {
+    let keyring = r"export GNUPGHOME=$(mktemp -d); trap 'gpgconf --kill gpg-agent; rm -rf $GNUPGHOME' EXIT
+                    printf '%s\n' batch 'pinentry-mode loopback' 'passphrase-file /dev/null' >$GNUPGHOME/gpg.conf";
+    sandbox.sh(&format!("{keyring}\n{script}")).ok()
+}
+
+#[test]
+fn signing() {
+    let sandbox = Sandbox::with_binaries();
+    let commands: [_; 6] = commands("docs/signing.md");
+    sandbox.kubesmith(BUILD).ok();
+    let said = with_gpg(&sandbox, &commands.join("\n"));
+    assert!(said.contains("x86_64.rpm: OK") && said.contains("already signed"), "{said}");
+}
+
+#[test]
+fn reproducing() {
+    let sandbox = Sandbox::with_binaries();
+    let commands: [_; 2] = commands("docs/reproducing.md");
+    let script = format!(
+        "{MAKE_KEY}; kubesmith {BUILD}; kubesmith repo dist --out repo --key key.asc\n{}",
+        commands.join("\n").replace("DIGEST", "*")
+    );
+    assert!(with_gpg(&sandbox, &script).ends_with("reproduced 9 of 9 files\n"));
+}
+
+#[test]
+fn diff() {
+    let (sandbox, [diff]) = (Sandbox::with_binaries(), commands("docs/inspect.md"));
+    sandbox.kubesmith(BUILD).ok();
+    sandbox.write("env", "KUBELET_EXTRA_ARGS=--v=2\n");
+    let file =
+        "package.kubelet.files = [{ source = 'env', path = '{{ env_file }}', mode = '0600' }]";
+    sandbox.write("kubesmith.toml", file);
+    sandbox.kubesmith(&format!("{BUILD} --revision 2")).ok();
+    let said = sandbox.sh(&diff).exits(1).stdout;
+    assert!(blocks(&page("docs/inspect.md"), "text").contains(&&*said), "{said}");
+}
+
 #[test]
 fn each_config_in_the_reference_builds() {
-    let page = std::fs::read_to_string(project("docs/configuration.md")).unwrap();
+    let page = page("docs/configuration.md");
     let configs = blocks(&page, "toml");
     assert!(configs.len() >= 5);
     for config in configs {

@@ -4,6 +4,7 @@
 pub mod abuse;
 pub mod elf;
 pub mod host;
+pub mod manual;
 pub mod tools;
 
 use std::fs;
@@ -107,10 +108,58 @@ impl Sandbox {
 
     /// Runs a bash script, in which `kubesmith` is the tool under test.
     pub fn sh(&self, script: &str) -> Ran {
-        let tool_folder = Path::new(KUBESMITH).parent().unwrap().display();
-        let path = format!("{tool_folder}:{}", std::env::var("PATH").unwrap());
-        run(self.command("bash").args(["-euo", "pipefail", "-c", script]).env("PATH", path))
+        run(&mut self.shell(script))
     }
+
+    pub fn shell(&self, script: &str) -> Command {
+        let mut command = self.command("bash");
+        command.args(["-euo", "pipefail", "-c", script]).env("PATH", path_with_kubesmith());
+        command
+    }
+
+    /// The same in the checkout, with the developer's caches. `make` is quiet, and builds into dist/ here.
+    pub fn shell_in_checkout(&self, script: &str) -> Command {
+        let mut command = self.shell(script);
+        command.current_dir(project("")).env("OUT", self.path("dist"));
+        command.env("MAKEFLAGS", "--silent --no-print-directory");
+        command.env("XDG_CACHE_HOME", std::env::var_os("XDG_CACHE_HOME").unwrap_or_default());
+        for choice in
+            ["BINARIES", "DISTROS", "FLAGS", "HOSTS", "KUBERNETES_VERSION", "VERIFY_FLAGS"]
+        {
+            command.env_remove(choice);
+        }
+        command
+    }
+
+    /// Puts a `podman` first on the command's PATH that logs each call, then runs `script`, then the real one.
+    pub fn mock_podman(&self, command: &mut Command, script: &str) {
+        let real = self.sh("command -v podman").ok();
+        let log = self.path("podman.log");
+        let lines = [
+            &format!("#!/bin/bash\nreal={real}echo \"$*\" >>{log:?}"),
+            r#"[ "$1" != --runtime ] || shift 2"#,
+            script,
+            r#"exec $real --runtime runc "$@""#,
+        ];
+        self.write("mock/podman", lines.join("\n"));
+        self.sh("chmod +x mock/podman").ok();
+        command.env("PATH", format!("{}:{}", self.path("mock").display(), path_with_kubesmith()));
+    }
+
+    /// Answers the command's pulls from what is at hand: see registry.sh.
+    pub fn mock_registry(&self, command: &mut Command, debian: &str, rpm: &str) {
+        self.mock_podman(command, include_str!("registry.sh"));
+        command.env("DEBIAN_HOST", host::image(debian)).env("RPM_HOST", host::image(rpm));
+        command.env("PULLED", self.path("pulled"));
+        // Should Podman fail, there is no Docker to fall back on.
+        command.env("DOCKER_HOST", format!("unix://{}", self.path("docker.sock").display()));
+        command.env_remove("DOCKER_CONTEXT");
+    }
+}
+
+fn path_with_kubesmith() -> String {
+    let tool_folder = Path::new(KUBESMITH).parent().unwrap().display();
+    format!("{tool_folder}:{}", std::env::var("PATH").unwrap())
 }
 
 /// The same cases on every run, and no files left in the checkout.

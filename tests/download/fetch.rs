@@ -22,6 +22,18 @@ fn a_minor_builds_every_package_of_its_newest_patch() {
 }
 
 #[test]
+fn every_command_in_the_manual_works() {
+    let mirror = Mirror::new();
+    mirror.sandbox.write("patched/kubelet", other_kubelet());
+    let commands: [_; 4] = crate::common::manual::commands("docs/downloads.md");
+    let results =
+        ["Built 5 packages", "Built 3 packages", "pins 10 downloads", "Built 10 packages"];
+    for (command, result) in commands.iter().zip(results) {
+        mirror.kubesmith(command.strip_prefix("kubesmith ").unwrap()).says(0, &[result]);
+    }
+}
+
+#[test]
 fn a_download_gives_the_same_package_as_the_same_binary_at_hand() {
     let mirror = Mirror::new();
     mirror.sandbox.write("bin/kubelet", kubelet());
@@ -92,16 +104,4 @@ fn text_files_from_a_windows_mirror_mean_the_same() {
     mirror.server.script(STABLE, [Reply::ok("\u{feff}v1.34.3 \r\n")]);
     mirror.kubesmith("lock --kubernetes-version v1.34 --package kubelet --arch amd64").ok();
     assert_eq!(mirror.cached().into_values().collect::<Vec<_>>(), [kubelet()]);
-}
-
-#[test]
-fn every_command_in_the_manual_works() {
-    let mirror = Mirror::new();
-    mirror.sandbox.write("patched/kubelet", other_kubelet());
-    let manual = include_str!("../../docs/downloads.md").lines();
-    let commands: Vec<&str> = manual.filter_map(|line| line.strip_prefix("kubesmith ")).collect();
-    assert!(!commands.is_empty());
-    for command in commands {
-        mirror.kubesmith(command).ok();
-    }
 }

@@ -38,6 +38,28 @@ fn our_packages_are_clean_on_every_distro() {
 }
 
 #[test]
+fn a_link_into_or_out_of_a_build_folder_keeps_its_settings() {
+    let sandbox = configured("package.kubelet.service.preset = 'disable'");
+    sandbox.kubesmith("build --binaries bin --distro el9 --package kubelet").ok();
+    sandbox.sh("rm kubesmith.toml; mkdir links store; ln -s $PWD/dist/el9/* links; kubesmith lint links").ok();
+    sandbox.sh("mv dist/el9/* store; ln -s $PWD/store/* dist/el9; kubesmith lint dist").ok();
+    sandbox.kubesmith("lint store").says(1, &["no-preset"]);
+}
+
+#[test]
+fn a_file_whose_name_only_ends_like_the_drop_ins_excuses_nothing() {
+    let sandbox = configured(
+        "package.kubelet.templates.'kubelet.service' = 'unit'
+         package.kubeadm.files = [{ source = 'empty', path = '/usr/share/my-10-kubeadm.conf' }]",
+    );
+    let unit = crate::common::project("tests/lint/sound/kubelet.service");
+    sandbox.sh(&format!("touch empty; sed 's/^ExecStart=[^ ]*/& --v=9/' {unit:?} >unit")).ok();
+    sandbox
+        .kubesmith("build --binaries bin --distro debian12 --dry-run")
+        .says(2, &["exec-start-discarded"]);
+}
+
+#[test]
 fn a_setting_silences_its_rule_in_build_and_through_the_manifest() {
     for (setting, without_manifest) in [
         ("service.preset = 'disable'", "no-preset"),

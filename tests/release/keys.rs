@@ -70,7 +70,7 @@ fn says_what_a_file_is_instead_of_a_secret_key() {
         ("<(head -n 4 key.asc)", "damaged"),
         ("<(tr -d '\n' <key.asc)", "keep its line breaks"),
         ("/dev/null", "not an OpenPGP key"),
-        ("/dev/zero", "limit of 1 MiB"),
+        ("/dev/zero", "limit of 1.00 MiB"),
         ("dist/SHA256SUMS", "not an OpenPGP key"),
         ("\"$(cat key.asc)\"", "not its contents"),
     ] {

@@ -49,6 +49,16 @@ fn a_distro_of_the_manifest_needs_no_config_file() {
 }
 
 #[test]
+fn an_image_that_no_package_is_for_gets_a_warning() {
+    let bench = Bench::new("debian12");
+    let warns = |distro: &str| {
+        let ran = bench.verify(&format!("--image {distro}=localhost/absent"));
+        ran.stderr.contains(&format!("unused, as no package is for {distro}"))
+    };
+    assert!(warns("el9") && !warns("debian12"));
+}
+
+#[test]
 fn bad_input_is_refused_with_its_cause() {
     let bench = Bench::new("debian12");
     bench.upstream("rpm", "1.34.3", "rpms");

@@ -126,18 +126,6 @@ impl Bench {
     pub fn verify(&self, args: &str) -> Ran {
         finish(start(&mut self.offline(args)))
     }
-
-    /// Puts a `podman` first on the command's PATH that logs each call, then runs `script`, then the real one.
-    pub fn mock_podman(&self, command: &mut Command, script: &str) {
-        let real = self.sh("command -v podman").ok();
-        let log = self.path("podman.log");
-        self.write("mock/podman", format!("#!/bin/bash\nreal={real}echo \"$*\" >>{log:?}\n[ \"$1\" != --runtime ] || shift 2\n{script}\nexec $real --runtime runc \"$@\"\n"));
-        self.sh("chmod +x mock/podman").ok();
-        command.env(
-            "PATH",
-            format!("{}:{}", self.path("mock").display(), std::env::var("PATH").unwrap()),
-        );
-    }
 }
 
 pub fn start(command: &mut Command) -> Child {

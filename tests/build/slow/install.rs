@@ -1,7 +1,7 @@
 //! The ways to get kubesmith itself, each of which must work with no checkout nearby.
 
 use crate::common::host::Host;
-use crate::common::{Sandbox, project};
+use crate::common::{Sandbox, project, run};
 
 /// Runs `script`, which installs into ./installed, and builds packages with the result.
 fn installs(script: &str) {
@@ -35,9 +35,7 @@ fn cargo_installs_it_from_its_crate() {
 #[test]
 fn its_own_packages_install_and_serve_an_ordinary_user() {
     let sandbox = Sandbox::with_binaries();
-    sandbox
-        .sh(&format!("unset XDG_CACHE_HOME; make -C {} dist OUT=$PWD/dist", project("").display()))
-        .ok();
+    run(&mut sandbox.shell_in_checkout("make dist")).ok();
     for (image, extension) in [("debian12", "deb"), ("dnf", "rpm")] {
         let host = Host::boot(image);
         host.install([sandbox.sh(&format!("ls $PWD/dist/*.{extension}")).ok().trim()]);

@@ -1,5 +1,6 @@
 //! What only `make test-all` runs.
 
+mod docs;
 mod install;
 
 use crate::common::host::Host;

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use super::{build, images, kernel_settings, statuses, step, verify, verify_on};
+use super::{build, images, kernel_settings, shown, statuses, step, verify, verify_on};
 use crate::common::{Ran, Sandbox, host, run};
 
 fn with_packages() -> Sandbox {
@@ -79,6 +79,8 @@ fn a_live_cluster_is_fenced_in_and_ctrl_c_leaves_nothing() {
     let probe = "pgrep -x kubelet >/dev/null && echo kubelet; ip route show default
                  find /proc/sys /sys/kernel /sys/module -xdev -type f -writable -fstype proc ! -path '/proc/sys/net/*' -o -type f -writable -fstype sysfs";
     let seen = podman(&["exec", &host, "sh", "-c", probe]);
+    let [_, look_inside, _] = shown();
+    let nodes = sandbox.sh(&look_inside.replace("kubesmith-4182-9c1e-2-control-plane", &host));
     let volume = podman(&["inspect", "--format={{range .Mounts}}{{.Name}}{{end}}", &host]);
     let settings_meanwhile = kernel_settings();
     run(Command::new("kill").args(["-INT", &child.id().to_string()])).ok();
@@ -87,6 +89,7 @@ fn a_live_cluster_is_fenced_in_and_ctrl_c_leaves_nothing() {
     assert!(has_started && !status.success());
     assert_eq!(made.len(), 3, "{made:?}");
     assert_eq!(seen.stdout, "kubelet\n", "no route out, and nothing writable");
+    nodes.says(0, &["control-plane   Ready"]);
     assert_eq!(settings_meanwhile, settings);
     assert_eq!(made_by(child.id()), [""; 0]);
     podman(&["volume", "exists", volume.ok().trim()]).says(1, &[]);

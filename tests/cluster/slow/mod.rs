@@ -28,17 +28,31 @@ const KERNEL_SETTINGS: [&str; 8] = [
 #[test]
 fn a_deb_and_an_rpm_host_form_a_cluster_and_upgrade_it() {
     let before = kernel_settings();
-    let mut command = Command::new(project("scripts/verify-cluster"));
-    let ran = run(command
-        .args([KUBESMITH, "--strict", "--json"])
-        .env("HOSTS", "bootstrap")
-        .env("BINARIES", ""));
+    let (sandbox, [.., make]) = (Sandbox::new(), shown());
+    let ran = run(sandbox.shell_in_checkout(&make).env("VERIFY_FLAGS", "--strict --json"));
     assert_eq!(kernel_settings(), before);
 
     let report = ran.exits(0).json();
     assert_eq!(report["targets"][0]["label"], "debian13+el9");
     assert_eq!(statuses(&report), ["passed"; 7]);
     assert_eq!(step(&report, "upgrade")["note"], "from 1.33.4 to 1.34.3");
+}
+
+/// On 1.33, whose kubeadm names an etcd of the minor that Debian has.
+#[test]
+fn the_manuals_command_pulls_the_images_that_kubeadm_names() {
+    let (sandbox, [verify, ..]) = (Sandbox::new(), shown());
+    build_version(&sandbox, "previous", "", "1.33.4");
+    build_version(&sandbox, "dist", "revision = '2'", "1.33.4");
+    let mut command = sandbox.shell(&verify);
+    sandbox.mock_registry(&mut command, "debian13+containerd", "dnf+containerd");
+    command.env("ARCHIVES", images_of("1.33.4")).env("TMPDIR", sandbox.root());
+    run(&mut command).says(0, &["pulling registry.k8s.io/etcd:", "6 passed, 1 not applicable"]);
+}
+
+/// To run the scenario, to look inside a kept host, and to do it all from a clone.
+fn shown() -> [String; 3] {
+    common::manual::commands("docs/cluster.md")
 }
 
 fn kernel_settings() -> [String; 8] {
@@ -58,6 +72,10 @@ fn statuses(report: &Value) -> [&str; 7] {
 
 /// Builds real packages for Debian 13 and EL9 into `out`, with these settings.
 fn build(sandbox: &Sandbox, out: &str, settings: &str) {
+    build_version(sandbox, out, settings, VERSION);
+}
+
+fn build_version(sandbox: &Sandbox, out: &str, settings: &str, version: &str) {
     sandbox.write("build.toml", settings);
     let flags = format!(
         "build --config build.toml --out {out} --distro debian13,el9 --cni-version 1.3.0 --compression zstd:1"
@@ -66,18 +84,22 @@ fn build(sandbox: &Sandbox, out: &str, settings: &str) {
         .command(KUBESMITH)
         .args(flags.split(' '))
         .arg("--binaries")
-        .arg(common::real_binaries(VERSION)))
+        .arg(common::real_binaries(version)))
     .ok();
 }
 
-/// Assembled once for each version of the script.
 fn images() -> PathBuf {
+    images_of(VERSION)
+}
+
+/// Assembled once for each version of the script.
+fn images_of(version: &str) -> PathBuf {
     let script = project("scripts/cluster-images");
     let mut hasher = DefaultHasher::new();
     std::fs::read(&script).unwrap().hash(&mut hasher);
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"))
-        .join(format!("cluster-images-{:x}", hasher.finish()));
-    let binaries = common::conda_env(&[&format!("kubernetes-server={VERSION}")]).join("bin");
+        .join(format!("cluster-images-{version}-{:x}", hasher.finish()));
+    let binaries = common::conda_env(&[&format!("kubernetes-server={version}")]).join("bin");
     run(Command::new(script).arg(&folder).arg(binaries)).ok();
     folder
 }

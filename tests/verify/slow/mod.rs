@@ -1,6 +1,7 @@
 mod broken;
 mod distros;
 mod docker;
+mod docs;
 mod hosts;
 mod migration;
 mod settings;

@@ -1,0 +1,54 @@
+//! The commands of the manual that boot hosts. Its pulls are answered with the bootstrapped ones.
+
+use std::process::Command;
+
+use crate::common::host::Host;
+use crate::common::manual::commands;
+use crate::common::{Ran, run};
+use crate::support::{Bench, host_for};
+
+impl Bench {
+    fn pulling(&self, mut command: Command) -> Ran {
+        self.mock_registry(&mut command, "debian12", "dnf");
+        run(&mut command)
+    }
+}
+
+#[test]
+fn verify() {
+    let (bench, [all, some, theirs]) = (Bench::new("el9"), commands("docs/verify.md"));
+    bench.pulling(bench.shell(&all)).says(0, &["13 passed", "a stand-in"]);
+    bench.pulling(bench.shell(&some)).says(0, &["\n2 passed"]);
+    bench.upstream("deb", "1.34.3", "downloads");
+    bench.pulling(bench.shell(&theirs)).says(1, &["FAIL quiet-until-configured on debian12"]);
+}
+
+#[test]
+fn distros() {
+    let bench = Bench::empty();
+    let commands: [_; 2] = commands("docs/distros.md");
+    bench.sh(&format!("mv {} bin", bench.programs("1.34.3"))).ok();
+    bench.write("kubesmith.toml", "kubernetes-version = '1.34.3'\ncni-version = '1.3.0'");
+    bench.pulling(bench.shell(&commands.join("\n"))).says(0, &["13 passed"]);
+}
+
+#[test]
+fn contributing() {
+    let (bench, [make]) = (Bench::empty(), commands("CONTRIBUTING.md"));
+    bench.pulling(bench.shell_in_checkout(&make)).says(0, &["el10*", "13 passed"]);
+}
+
+#[test]
+fn migration() {
+    let (bench, [apt, dnf, rehearse]) = (Bench::new("debian12,el9"), commands("docs/migration.md"));
+    for (distro, kind, install) in [("debian12", "deb", apt), ("el9", "rpm", dnf)] {
+        bench.upstream(kind, "1.33.4", &format!("current/{distro}"));
+        let host = Host::boot(host_for(distro));
+        let current = std::fs::read_dir(bench.path(&format!("current/{distro}"))).unwrap();
+        host.install(current.map(|entry| entry.unwrap().path()));
+        host.copy_in(bench.path("dist"), "/");
+        host.run(&format!("cd /; yes | {install}"));
+        assert_eq!(host.run("kubelet --version"), "Kubernetes v1.34.3\n");
+    }
+    bench.pulling(bench.shell(&rehearse)).says(0, &["from kubelet 1.33.4", "\n4 passed"]);
+}
