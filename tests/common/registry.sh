@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The body of a mock podman, under which a pull fetches nothing and the engine's store gains no false names.
 # A distro's image is then $DEBIAN_HOST or $RPM_HOST, and a cluster's is the archive of its name in $ARCHIVES.
+# With $HOSTS_ARE_BUILT, those two also answer for the hosts that an earlier run would have built.
 image=${*: -1}
 case $1 in
 pull)
@@ -8,7 +9,7 @@ pull)
     exit
     ;;
 image)
-    grep -qsxF "$image" "$PULLED" || exit 125
+    grep -qsxF "$image" "$PULLED" || [[ ${HOSTS_ARE_BUILT-} && $image == */kubesmith-host:* ]] || exit 125
     [[ $image == *debian* ]] && host=$DEBIAN_HOST || host=$RPM_HOST
     set -- "${@:1:$#-1}" "$host"
     ;;

@@ -44,6 +44,10 @@ fn fuzzing() {
     let runs = |command: &str| {
         let mut shell = sandbox.shell_in_checkout(&format!("PATH={tools:?}/bin:$PATH; {command}"));
         shell.env("CARGO_INSTALL_ROOT", tools).env("FUZZ_FLAGS", "-seed=1 -runs=1000 -timeout=600");
+        // Optimising would take ten minutes, to speed up a few seconds.
+        shell
+            .env("CARGO_TARGET_DIR", format!("{tools}/target"))
+            .env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
         run(&mut shell).exits(0).stderr.lines().filter(|line| line.starts_with("Done ")).count()
     };
     assert_eq!([install, all, one].map(|command| runs(&command)), [0, 6, 1]);

@@ -46,7 +46,10 @@ fn the_manuals_command_pulls_the_images_that_kubeadm_names() {
     build_version(&sandbox, "dist", "revision = '2'", "1.33.4");
     let mut command = sandbox.shell(&verify);
     sandbox.mock_registry(&mut command, "debian13+containerd", "dnf+containerd");
-    command.env("ARCHIVES", images_of("1.33.4")).env("TMPDIR", sandbox.root());
+    command
+        .env("ARCHIVES", images_of("1.33.4"))
+        .env("HOSTS_ARE_BUILT", "1")
+        .env("TMPDIR", sandbox.root());
     run(&mut command).says(0, &["pulling registry.k8s.io/etcd:", "6 passed, 1 not applicable"]);
 }
 

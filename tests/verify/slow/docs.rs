@@ -44,8 +44,7 @@ fn migration() {
     for (distro, kind, install) in [("debian12", "deb", apt), ("el9", "rpm", dnf)] {
         bench.upstream(kind, "1.33.4", &format!("current/{distro}"));
         let host = Host::boot(host_for(distro));
-        let current = std::fs::read_dir(bench.path(&format!("current/{distro}"))).unwrap();
-        host.install(current.map(|entry| entry.unwrap().path()));
+        host.install(bench.sh(&format!("find $PWD/current -name '*.{kind}'")).ok().lines());
         host.copy_in(bench.path("dist"), "/");
         host.run(&format!("cd /; yes | {install}"));
         assert_eq!(host.run("kubelet --version"), "Kubernetes v1.34.3\n");
