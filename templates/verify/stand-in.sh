@@ -10,11 +10,13 @@ for argument; do
     esac
 done
 
-trap 'exit 0' TERM INT
+# It waits on a FIFO and not on `sleep`. On cgroup v1, systemd in a container can miss the end of a child
+# that outlives the main process, and then takes 90 s to stop the unit.
+idle=/run/kubesmith-stand-in.fifo
+[ -p "$idle" ] || mkfifo "$idle"
 trap : HUP
 [ -z "${NOTIFY_SOCKET-}" ] || systemd-notify --ready
 echo $$ >/run/kubesmith-stand-in.pid
 while :; do
-    sleep 3600 &
-    wait
+    read -r _ <>"$idle"
 done

@@ -147,3 +147,18 @@ fn the_grid_fills_in_on_a_terminal() {
     assert!(position("install  pass") < position("enabled  running"));
     assert!(!screen.contains("\x1b[32m"));
 }
+
+/// With a child, about one stop in eight that followed a daemon-reload waited out systemd's limit.
+#[test]
+fn the_stand_in_is_one_process_that_outlives_a_reload_and_stops_cleanly() {
+    let host = host::Host::boot("debian12");
+    host.write("/stand-in", include_str!("../../../templates/verify/stand-in.sh"));
+    host.run("systemd-run --unit kubelet sh /stand-in");
+    let pid = host.eventually("grep . /run/kubesmith-stand-in.pid");
+    host.run("systemctl kill --signal HUP kubelet; systemctl daemon-reload");
+    assert_eq!(
+        host.run("find /sys/fs/cgroup -path '*/kubelet.service/cgroup.procs' | xargs sort -u"),
+        pid
+    );
+    host.run("systemctl stop kubelet; ! systemctl is-failed kubelet");
+}
