@@ -10,6 +10,8 @@ mod model;
 
 mod format;
 
+mod node;
+
 mod config;
 
 mod manifest;

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::{Error, Result};
 use crate::base::escape::shell_word;
 use crate::base::text;
-use crate::format::systemd::file_name;
 use crate::model::Hook;
+use crate::node::systemd::file_name;
 
 /// A hook reaches its shell as one argument, and Linux allows those 128 KiB.
 const LARGEST: u64 = 64 << 10;

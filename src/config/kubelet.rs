@@ -9,8 +9,8 @@ use serde_json::Value;
 use crate::base::error::{Error, Result};
 use crate::base::span::{Span, Spanned};
 use crate::base::spelling::{checked_string, require};
-use crate::format::kubelet::labels::{LabelKey, LabelValue, Taint, is_name};
-use crate::format::systemd::is_noncharacter;
+use crate::node::kubelet::labels::{LabelKey, LabelValue, Taint, is_name};
+use crate::node::systemd::is_noncharacter;
 
 const LABELS_FLAG: &str = "node-labels";
 const TAINTS_FLAG: &str = "register-with-taints";

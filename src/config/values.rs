@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use crate::base::error::Error;
 use crate::base::spelling::{checked_string, require, spelled_as_string};
-use crate::format::systemd;
+use crate::node::systemd;
 
 checked_string!(
     /// Prose that may run over several lines.

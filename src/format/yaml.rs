@@ -7,7 +7,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 use serde::de::IgnoredAny;
 
 use super::go_value;
-use super::systemd::Origin;
+use crate::model::Origin;
 
 pub const DEEPEST: usize = 32;
 /// With each alias counted as all that it stands for, and each 64 bytes of text as one more.

@@ -56,7 +56,7 @@ impl Crate {
 }
 
 /// The names of all that a module's code defines. Those of types start with a capital.
-pub fn definitions(code: &str) -> impl Iterator<Item = &str> {
+fn definitions(code: &str) -> impl Iterator<Item = &str> {
     let words = code.split(|c: char| !c.is_alphanumeric() && !"_!".contains(c));
     let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
     let openers = ["struct", "enum", "trait", "type", "fn", "const", "checked_string!"];

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::Plan;
-use crate::format::kubelet::table::{NEWEST, OLDEST, Table};
 use crate::model::{Comparison, Distro, Format, Relation, RelationKind, Series, Source};
+use crate::node::kubelet::table::{NEWEST, OLDEST, Table};
 
 /// Where the SELinux policy gives kubelet its label.
 const LABELLED_FOLDERS: [&str; 4] = ["/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin"];

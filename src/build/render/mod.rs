@@ -28,8 +28,8 @@ pub use version::{of as version, revision};
 
 use crate::base::error::Result;
 use crate::config::{Recipe, Settings};
-use crate::format::kubelet::table::{NEWEST, OLDEST, Table};
 use crate::model::{About, Distro, EARLIEST_TIMESTAMP, HistoryEntry, Package, PackageArch, Source};
+use crate::node::kubelet::table::{NEWEST, OLDEST, Table};
 use templates::Templates;
 
 pub fn package(

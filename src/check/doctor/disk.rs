@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::error::{Error, Result};
 use crate::base::text;
-use crate::format::systemd::{Inode, Storage};
+use crate::node::systemd::{Inode, Storage};
 
 pub struct Disk {
     root: PathBuf,

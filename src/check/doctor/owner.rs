@@ -6,7 +6,7 @@ use super::disk::Disk;
 use crate::base::escape::command_line;
 use crate::base::ui::Ui;
 use crate::check::lint::Ownership;
-use crate::format::systemd::{Inode, Storage, Tree, file_name};
+use crate::node::systemd::{Inode, Storage, Tree, file_name};
 
 const DPKG_LISTS: &str = "/var/lib/dpkg/info";
 const RPM_DATABASES: [&str; 2] = ["/usr/lib/sysimage/rpm", "/var/lib/rpm"];

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::format::systemd::Service;
+use crate::node::systemd::Service;
 
 const HIDDEN: &str = "<hidden>";
 /// The value of a flag or a variable whose name ends like this is a secret.

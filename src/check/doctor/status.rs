@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 use crate::base::escape::command_line;
 use crate::base::ui::Ui;
 use crate::check::lint::UnitStatus;
-use crate::format::kubelet::log;
 use crate::model::KUBELET_UNIT;
+use crate::node::kubelet::log;
 
 const PROPERTIES: &str =
     "--property=ActiveState,SubState,NRestarts,MainPID,ExecMainStartTimestampMonotonic";

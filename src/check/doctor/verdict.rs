@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::check::lint::{Case, Finding, Severity};
-use crate::format::systemd::{self, Enablement};
 use crate::model::KUBELET_UNIT;
+use crate::node::systemd::{self, Enablement};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]

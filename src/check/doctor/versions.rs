@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use super::disk::Disk;
 use crate::base::text;
 use crate::format::binary::elf;
-use crate::format::systemd::{Tree, file_name};
 use crate::model::Version;
+use crate::node::systemd::{Tree, file_name};
 
 /// It remembers, as each answer means reading a whole binary.
 pub struct ProgramVersions<'a> {

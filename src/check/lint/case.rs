@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::facts::NodeFacts;
 use super::finding::Hit;
-use crate::format::kubelet::Startup;
-use crate::format::kubelet::arguments::Flag;
-use crate::format::systemd::{Command, Service, Tree, file_name};
 use crate::model::{ReadEntry, ReadPackage};
+use crate::node::kubelet::Startup;
+use crate::node::kubelet::arguments::Flag;
+use crate::node::systemd::{Command, Service, Tree, file_name};
 
 /// Programs that are often run before kubelet, and write none of its files.
 const INERT_PROGRAMS: [&str; 5] = ["modprobe", "sleep", "swapoff", "sysctl", "true"];

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::format::kubelet::Objection;
-use crate::format::systemd::{Origin, Problem};
+use crate::model::Origin;
+use crate::node::kubelet::Objection;
+use crate::node::systemd::Problem;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -5,9 +5,9 @@ use std::ops::Bound;
 
 use super::Suspect;
 use crate::base::error::{Error, Result};
-use crate::format::kubelet::Launch;
-use crate::format::systemd::{self, Inode, Storage};
 use crate::model::{EntryKind, KUBELET_UNIT, ReadContent, ReadEntry, ReadPackage, Series, Version};
+use crate::node::kubelet::Launch;
+use crate::node::systemd::{self, Inode, Storage};
 
 /// For each package with a service, it and the likeliest package of every other name.
 pub fn sets<'a>(suspects: &'a [Suspect<'a>]) -> Vec<Vec<&'a Suspect<'a>>> {

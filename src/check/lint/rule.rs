@@ -3,9 +3,9 @@
 use super::case::Case;
 use super::finding::{Finding, Hit, Severity};
 use super::surroundings::Surroundings;
-use crate::format::kubelet::Ground;
-use crate::format::systemd::ProblemKind;
 use crate::model::ReadPackage;
+use crate::node::kubelet::Ground;
+use crate::node::systemd::ProblemKind;
 
 const LONGEST_MESSAGE: usize = 400;
 

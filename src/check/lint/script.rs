@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::format::systemd::file_name;
+use crate::node::systemd::file_name;
 
 /// A word that would grow past this through its variables is no unit's name or verb.
 const LONGEST_WORD: usize = 256;

@@ -3,10 +3,10 @@
 use super::case::Case;
 use super::facts::NodeFacts;
 use super::finding::Hit;
-use crate::format::kubelet::{Configuration, socket_path};
-use crate::format::node::runtime::{Runtime, RuntimeSetup};
-use crate::format::systemd::{Origin, Service};
-use crate::model::Version;
+use crate::model::{Origin, Version};
+use crate::node::kubelet::{Configuration, socket_path};
+use crate::node::runtime::{Runtime, RuntimeSetup};
+use crate::node::systemd::Service;
 
 pub const ENDPOINT: &str = "containerRuntimeEndpoint";
 

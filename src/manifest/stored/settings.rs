@@ -11,8 +11,8 @@ use super::recipe::StoredDefinition;
 use super::{all_bare, all_into};
 use crate::base::digest;
 use crate::config::{FlagName, FlagValues, KubeletArgs, LargeFile, Settings};
-use crate::format::kubelet::labels::{LabelKey, LabelValue, Taint};
 use crate::model::{Blob, Bytes, Compression, Conventions, PackageName, ReleaseName, Revision};
+use crate::node::kubelet::labels::{LabelKey, LabelValue, Taint};
 
 pub fn serialize<S: Serializer>(settings: &Settings, serializer: S) -> Result<S::Ok, S::Error> {
     StoredSettings::from(settings.clone()).serialize(serializer)

@@ -8,7 +8,7 @@ use super::member::Member;
 use super::{render, template};
 use crate::base::error::Error;
 use crate::base::escape::shell_word;
-use crate::format::node::runtime::CONTAINERD_CONFIG;
+use crate::node::runtime::CONTAINERD_CONFIG;
 use crate::verify::outcome::Check;
 
 pub const RUNTIME_PACKAGE: &str = "kube-containerd";

@@ -2,8 +2,8 @@
 
 use super::trial::Trial;
 use crate::base::escape::shell_word;
-use crate::format::kubelet::log::last_fatal_line;
 use crate::model::{CONFIG_YAML, KUBELET_CONF};
+use crate::node::kubelet::log::last_fatal_line;
 use crate::verify::host::{STEP_LIMIT, script};
 use crate::verify::outcome::{Check, Stop};
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::format::go_value;
-use crate::format::kubelet::arguments::{Flag, LIST_FLAGS, settings};
-use crate::format::kubelet::{Ground, Objection};
-use crate::format::systemd::Argument;
 use crate::model::KUBEADM_FLAGS;
+use crate::node::kubelet::arguments::{Flag, LIST_FLAGS, settings};
+use crate::node::kubelet::{Ground, Objection};
+use crate::node::systemd::Argument;
 
 /// What the reader of kubelet's settings found on one ground.
 pub fn objections(case: &Case, ground: Ground) -> Vec<Hit> {

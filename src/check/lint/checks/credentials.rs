@@ -4,7 +4,7 @@ use jiff::Timestamp;
 
 use crate::check::lint::finding::Hit;
 use crate::check::lint::surroundings::Surroundings;
-use crate::format::node::kubeconfig::{self, Credential};
+use crate::node::kubeconfig::{self, Credential};
 
 const BOOTSTRAP: &str = "--bootstrap-kubeconfig";
 

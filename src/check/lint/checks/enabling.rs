@@ -4,8 +4,8 @@ use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::check::lint::installed::is_kubelet;
 use crate::check::lint::script::{self, Action};
-use crate::format::systemd::{self, Enablement};
 use crate::model::{Format, Hook, KUBELET_UNIT, ReadPackage};
+use crate::node::systemd::{self, Enablement};
 
 fn install_script_does(case: &Case, wanted: Action) -> bool {
     let scripts = case.packages.iter().flat_map(|package| &package.scripts);

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
-use crate::format::systemd::{self, EnvFile, Problem, ProblemKind, Variable};
+use crate::model::Origin;
 use crate::model::{Format, KUBEADM_FLAGS, ReadContent, ReadEntry, Role};
+use crate::node::systemd::{EnvFile, Problem, ProblemKind, Variable};
 
 /// Debian's, Red Hat's, and Kubespray's.
 const USUAL_FILES: [&str; 3] =
@@ -130,7 +131,7 @@ pub fn env_file_missing(case: &Case) -> Vec<Hit> {
     let awaited =
         |pattern: &str| conditions.iter().any(|it| it.subject == pattern && !it.is_triggering);
     let references = &case.service.environment.references;
-    let is_excused = |origin: &systemd::Origin| {
+    let is_excused = |origin: &Origin| {
         if case.is_node() {
             !case.service.unmet_conditions().is_empty()
         } else {

@@ -3,8 +3,8 @@
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::check::lint::surroundings::Surroundings;
-use crate::format::node::{kubeconfig, swap};
-use crate::format::systemd::{Command, Inode};
+use crate::node::systemd::{Command, Inode};
+use crate::node::{kubeconfig, swap};
 
 /// Each setting that names a path, and whether kubelet exits without it.
 const PATHS: [(&str, bool); 7] = [

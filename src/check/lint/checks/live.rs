@@ -2,7 +2,7 @@
 
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
-use crate::format::systemd::{Inode, file_name};
+use crate::node::systemd::{Inode, file_name};
 
 /// A kubelet that is going to exit has nearly always done so by then.
 const SECONDS_TO_SETTLE: f64 = 10.0;

@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use crate::check::lint::finding::Hit;
 use crate::check::lint::surroundings::Surroundings;
-use crate::format::node::runtime::{CNI_CONFIGS, CNI_PLUGINS};
-use crate::format::node::sysctl;
-use crate::format::systemd::Tree;
+use crate::node::runtime::{CNI_CONFIGS, CNI_PLUGINS};
+use crate::node::sysctl;
+use crate::node::systemd::Tree;
 
 /// Where distros and add-ons put plugins.
 const PLUGIN_FOLDERS: [&str; 3] = [CNI_PLUGINS, "/usr/lib/cni", "/usr/libexec/cni"];

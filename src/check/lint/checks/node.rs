@@ -2,9 +2,9 @@
 
 use crate::check::lint::finding::Hit;
 use crate::check::lint::{Case, Ownership, UnitStatus};
-use crate::format::kubelet::Launch;
-use crate::format::systemd::{self, Enablement, Origin, Service, UnitFiles};
-use crate::model::{CONFIG_YAML, KUBEADM_FLAGS, KUBELET_CONF, KUBELET_UNIT};
+use crate::model::{CONFIG_YAML, KUBEADM_FLAGS, KUBELET_CONF, KUBELET_UNIT, Origin};
+use crate::node::kubelet::Launch;
+use crate::node::systemd::{self, Enablement, Service, UnitFiles};
 
 pub fn masked(case: &Case) -> Option<Hit> {
     let files = &case.service.files;

@@ -3,9 +3,9 @@
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::check::lint::surroundings::{ENDPOINT, InstalledRuntime, Surroundings};
-use crate::format::node::runtime::{CONTAINERD_CONFIG, Runtime, RuntimeSetting};
-use crate::format::systemd::{self, Enablement, ProblemKind, Service, file_name};
 use crate::model::{KUBELET_UNIT, ReadPackage, Series};
+use crate::node::runtime::{CONTAINERD_CONFIG, Runtime, RuntimeSetting};
+use crate::node::systemd::{self, Enablement, ProblemKind, Service, file_name};
 
 /// The first containerd with the version of CRI that kubelet speaks.
 const FIRST_WITH_CRI_V1: Series = Series(1, 6);

@@ -3,8 +3,8 @@
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::check::lint::installed::is_kubelet;
-use crate::format::systemd::{Command, Condition, RestartPolicy, file_name};
 use crate::model::KUBELET_CONF;
+use crate::node::systemd::{Command, Condition, RestartPolicy, file_name};
 
 pub fn unconditional_start(case: &Case) -> Option<Hit> {
     let unit = case.unit().filter(|_| case.start().is_some())?;

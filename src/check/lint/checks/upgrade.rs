@@ -3,10 +3,9 @@
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::check::lint::surroundings::Surroundings;
-use crate::format::node::runtime::Runtime;
-use crate::format::systemd::Origin;
 use crate::format::yaml::{self, Item};
-use crate::model::{Series, Version};
+use crate::model::{Origin, Series, Version};
+use crate::node::runtime::Runtime;
 
 /// How many minors kubelet may be behind the API server.
 const MOST_BEHIND: u32 = 3;

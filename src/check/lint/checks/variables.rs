@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::env_files::kubeadm_hint;
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
-use crate::format::kubelet::arguments;
-use crate::format::systemd::{self, Service, Variable};
 use crate::model::{KUBEADM_FLAGS, KUBELET_UNIT};
+use crate::node::kubelet::arguments;
+use crate::node::systemd::{self, Service, Variable};
 
 const EXTRA_ARGS: &str = "KUBELET_EXTRA_ARGS";
 const PACKAGE_ARGS: &str = "KUBELET_PACKAGE_ARGS";

@@ -3,7 +3,7 @@
 use crate::check::lint::Severity;
 use crate::check::lint::checks::{node, variables};
 use crate::check::lint::rule::{Rule, Scope};
-use crate::format::systemd::ProblemKind;
+use crate::node::systemd::ProblemKind;
 
 pub const RULES: &[Rule] = &[
     Rule {

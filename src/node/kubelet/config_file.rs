@@ -4,9 +4,9 @@ use super::fields::FieldCheck;
 use super::objection::{Ground, Objection};
 use super::table::Table;
 use crate::base::text;
-use crate::format::systemd::{Inode, Origin, Tree};
 use crate::format::yaml::{self, Data, Item, Unparsed};
-use crate::model::Series;
+use crate::model::{Origin, Series};
+use crate::node::systemd::{Inode, Tree};
 
 const LARGEST: u64 = 1 << 20;
 const DEEPEST_FOLDER: usize = 8;

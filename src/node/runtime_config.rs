@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml::de::{DeTable, DeValue};
 
-use crate::format::systemd::{Origin, Tree};
+use crate::model::Origin;
+use crate::node::systemd::Tree;
 
 const LARGEST: u64 = 256 << 10;
 

@@ -7,9 +7,9 @@ use super::objection::{Ground, Objection};
 use super::settings::{Configuration, number};
 use super::table::{NEWEST, OLDEST, Table};
 use super::{flags, gates, relations, values};
-use crate::format::systemd::{Argument, Origin, Service, Tree};
 use crate::format::yaml::{Data, Item};
-use crate::model::Series;
+use crate::model::{Origin, Series};
+use crate::node::systemd::{Argument, Service, Tree};
 
 /// Before this minor, `--config-dir` works only with this variable set.
 const DROP_INS_BY_DEFAULT: (Series, &str) = (Series(1, 30), "KUBELET_CONFIG_DROPIN_DIR_ALPHA");

@@ -1,7 +1,7 @@
 //! Splits a command line into kubelet's flags.
 
 use super::table::Table;
-use crate::format::systemd::Argument;
+use crate::node::systemd::Argument;
 
 /// Repeating one of these adds entries, so only two values for one key conflict.
 const MAP_FLAGS: [&str; 11] = [

@@ -6,9 +6,8 @@ use super::arguments::Flag;
 use super::labels;
 use crate::base::spelling::require;
 use crate::format::go_value;
-use crate::format::systemd::Origin;
 use crate::format::yaml::{Data, Item};
-use crate::model::Series;
+use crate::model::{Origin, Series};
 
 /// The error says how the value is written.
 type Parse<T> = Result<T, &'static str>;

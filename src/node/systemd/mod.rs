@@ -35,6 +35,6 @@ pub use restart::RestartPolicy;
 pub use search::{UnitFiles, is_runtime, is_vendor, service_of};
 pub use service::Service;
 pub use span::seconds;
-pub use traced::{Origin, is_noncharacter};
+pub use traced::is_noncharacter;
 pub use tree::{Inode, Storage, Tree, file_name};
 pub use variable::Variable;

@@ -1,7 +1,8 @@
 //! Swap that is on, and what turns it on at boot.
 
 use crate::base::escape::shell_word;
-use crate::format::systemd::{self, Enablement, Origin, Tree, UnitFiles};
+use crate::model::Origin;
+use crate::node::systemd::{self, Enablement, Tree, UnitFiles};
 
 const ZRAM_GENERATOR: &str = "/usr/lib/systemd/system-generators/zram-generator";
 const ZRAM_CONFIGS: [&str; 2] =

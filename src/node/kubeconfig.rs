@@ -7,8 +7,9 @@ use jiff::Timestamp;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
-use crate::format::systemd::{Origin, Tree};
 use crate::format::yaml::{self, Item, Unparsed};
+use crate::model::Origin;
+use crate::node::systemd::Tree;
 
 pub enum Credential {
     /// A client certificate, with its file and its end.

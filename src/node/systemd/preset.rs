@@ -1,6 +1,7 @@
 //! Presets, which say what `systemctl preset` does with a unit.
 
-use super::{Origin, Tree, search, tree, unit_file};
+use super::{Tree, search, tree, unit_file};
+use crate::model::Origin;
 
 pub struct PresetRule {
     pub enables: bool,

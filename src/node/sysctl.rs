@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::format::systemd::{Origin, Tree, file_name};
+use crate::model::Origin;
+use crate::node::systemd::{Tree, file_name};
 
 /// A file in a later one hides those of its name in the earlier.
 const FOLDERS: [&str; 4] =

@@ -1,8 +1,8 @@
 //! One assignment to a variable, in a unit or an environment file.
 
-use super::Origin;
 use super::traced::Traced;
 use super::words::{Quoting, Words};
+use crate::model::Origin;
 
 #[derive(Clone, Debug)]
 pub struct Variable {

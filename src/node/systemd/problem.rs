@@ -1,6 +1,6 @@
 //! What systemd would complain of in its journal, or pass over in silence.
 
-use super::Origin;
+use crate::model::Origin;
 
 /// A service with more is refused: its files are of some other kind.
 pub const MOST_PROBLEMS: usize = 500;

@@ -2,7 +2,7 @@
 
 use super::table::{Absence, Table};
 use crate::base::error::nearest;
-use crate::format::systemd::Origin;
+use crate::model::Origin;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ground {

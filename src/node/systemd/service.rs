@@ -8,7 +8,8 @@ use super::environment::Environment;
 use super::problem::MOST_PROBLEMS;
 use super::specifier::Specifiers;
 use super::unit_file::{self, Directive};
-use super::{Origin, Problem, ProblemKind, Tree, UnitFiles, directive};
+use super::{Problem, ProblemKind, Tree, UnitFiles, directive};
+use crate::model::Origin;
 
 const START: &str = "ExecStart";
 const COMMAND_KEYS: [&str; 7] = [

@@ -1,7 +1,8 @@
 //! The syntax of units and drop-ins: sections, assignments, comments and continued lines.
 
 use super::traced::{Traced, is_newline, is_space, starts_comment};
-use super::{Origin, Problem, ProblemKind};
+use super::{Problem, ProblemKind};
+use crate::model::Origin;
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 

@@ -1,7 +1,7 @@
 //! Finds kubelet and its own arguments in a command line that may wrap it.
 
-use crate::format::systemd::{Argument, Service, Tree, file_name};
 use crate::model::Version;
+use crate::node::systemd::{Argument, Service, Tree, file_name};
 
 /// Programs that run the rest of their command line as it stands.
 const PREFIXES: [&str; 11] = [

@@ -7,7 +7,8 @@ use super::traced::Traced;
 use super::unit_file::{self, Directive};
 use super::variable::{Variable, is_variable_name};
 use super::words::{Quoting, Words};
-use super::{Origin, Problem, ProblemKind, Tree, env_file, search};
+use super::{Problem, ProblemKind, Tree, env_file, search};
+use crate::model::Origin;
 
 /// One `EnvironmentFile=` line.
 pub struct FileReference {

@@ -3,7 +3,8 @@
 use super::traced::{Traced, is_newline, is_space, starts_comment};
 use super::unit_file::BYTE_ORDER_MARK;
 use super::variable::{Variable, is_variable_name};
-use super::{Origin, Problem, ProblemKind, Tree};
+use super::{Problem, ProblemKind, Tree};
+use crate::model::Origin;
 
 /// Before this release, a backslash at the end of a comment made a comment of the next line too.
 const COMMENTS_END_AT_NEWLINE: u32 = 254;

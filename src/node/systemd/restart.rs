@@ -1,6 +1,7 @@
 //! What systemd does when a service keeps failing.
 
-use super::{Origin, Service, seconds};
+use super::{Service, seconds};
+use crate::model::Origin;
 
 /// Times are in seconds.
 pub struct RestartPolicy {

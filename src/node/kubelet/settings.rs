@@ -6,8 +6,8 @@ use std::sync::Arc;
 use super::objection::{Ground, Objection};
 use super::table::Table;
 use crate::format::go_value;
-use crate::format::systemd::Origin;
 use crate::format::yaml::{self, Data, Item};
+use crate::model::Origin;
 
 /// A flag that sets a field goes by the field's path, and any other by its name with the dashes.
 /// A question gets `None` when its answer lies in a config file that we have not seen.

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Tree;
 use super::boot::{BOOT_TARGETS, Enablement, enablement};
 use super::search::{self, UNIT_FOLDERS, is_runtime};
 use super::unit_file::{self, Directive};
-use super::{Origin, Tree};
+use crate::model::Origin;
 
 const TRIGGERS: [&str; 3] = ["path", "socket", "timer"];
 

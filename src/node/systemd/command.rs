@@ -5,7 +5,8 @@ use super::specifier::Specifiers;
 use super::traced::Traced;
 use super::unit_file::{Directive, is_plain};
 use super::words::{Quoting, Words};
-use super::{Origin, Problem, ProblemKind, Tree};
+use super::{Problem, ProblemKind, Tree};
+use crate::model::Origin;
 
 #[derive(Clone, Debug)]
 pub struct Command {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::runtime_config::{RuntimeConfig, Unloadable};
-use crate::format::systemd::{Origin, Service, Tree};
-use crate::model::{Series, Version};
+use crate::model::{Origin, Series, Version};
+use crate::node::systemd::{Service, Tree};
 
 pub const CNI_CONFIGS: &str = "/etc/cni/net.d";
 pub const CNI_PLUGINS: &str = "/opt/cni/bin";

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::specifier::Specifiers;
 use super::unit_file::Directive;
-use super::{Inode, Origin, Tree};
+use super::{Inode, Tree};
+use crate::model::Origin;
 
 #[derive(Clone, Debug)]
 pub struct Condition {

@@ -1,0 +1,9 @@
+//! How a node behaves: systemd, kubelet, its runtime and credentials, swap and the kernel's settings.
+
+pub mod kubeconfig;
+pub mod kubelet;
+pub mod runtime;
+mod runtime_config;
+pub mod swap;
+pub mod sysctl;
+pub mod systemd;
