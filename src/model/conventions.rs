@@ -4,8 +4,10 @@
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Conventions {
-    /// Those of 0.1.0, which `reproduce` still follows.
+    /// Those of 0.1.0.
     First,
+    /// Those of 0.2.0.
+    Second,
     #[default]
     Current,
 }
@@ -15,6 +17,7 @@ impl Conventions {
     pub fn of(kubesmith: &str) -> Option<Self> {
         match kubesmith {
             "0.1.0" => Some(Self::First),
+            "0.2.0" => Some(Self::Second),
             env!("CARGO_PKG_VERSION") => Some(Self::Current),
             _ => None,
         }
