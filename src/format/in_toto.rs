@@ -12,11 +12,19 @@ const AS_BUILT: &str = "unsigned-sha256";
 pub const LIMIT: u64 = 64 << 20;
 
 pub fn statement(name: &str, sha256: &str, provenance: Value) -> Vec<u8> {
+    about(name, sha256, "https://slsa.dev/provenance/v1", provenance)
+}
+
+pub fn test_result(name: &str, sha256: &str, result: Value) -> Vec<u8> {
+    about(name, sha256, "https://in-toto.io/attestation/test-result/v0.1", result)
+}
+
+fn about(name: &str, sha256: &str, predicate_type: &str, predicate: Value) -> Vec<u8> {
     to_bytes(&json!({
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [{ "name": name, "digest": { "sha256": sha256 } }],
-        "predicateType": "https://slsa.dev/provenance/v1",
-        "predicate": provenance,
+        "predicateType": predicate_type,
+        "predicate": predicate,
     }))
 }
 

@@ -7,6 +7,8 @@ pub mod catalog;
 pub mod lock;
 mod schema;
 mod stored;
+#[allow(dead_code)]
+pub mod test_record;
 
 pub use attachment::*;
 pub use build_folder::*;

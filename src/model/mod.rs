@@ -22,6 +22,8 @@ mod source;
 mod source_package;
 mod source_version;
 mod subscription;
+#[allow(dead_code)]
+mod time;
 mod version;
 
 pub use arch::*;
@@ -46,4 +48,5 @@ pub use source::*;
 pub use source_package::*;
 pub use source_version::*;
 pub use subscription::*;
+pub use time::*;
 pub use version::*;

@@ -3,6 +3,7 @@
 pub mod bundle;
 pub mod channel;
 mod index;
+pub mod records;
 pub mod repo;
 pub mod reproduce;
 pub mod sign;

@@ -7,6 +7,7 @@ mod cluster;
 mod host;
 mod hosting;
 mod outcome;
+mod recorder;
 mod report;
 mod request;
 mod scenarios;
@@ -31,6 +32,7 @@ use host::lab::Lab;
 use host::{engine, interrupt};
 use hosting::Hosting;
 use outcome::{Remedy, Verdict};
+use recorder::Recorder;
 use report::{Column, Live};
 use request::{CLUSTER, NODE_READY};
 use scenarios::Scenario;
@@ -48,6 +50,7 @@ pub fn run(request: &Request, distros: &Distros, ui: &Ui) -> Result<Report> {
     let open = |engine| Lab::new(engine, images.clone(), request.offline, request.keep, ui);
     let report = Hosting::arrange(engine, &open, request, &targets).and_then(|hosting| {
         let (lab, subjects) = hosting.into_subjects(&mut left_out)?;
+        let recorder = Recorder::new(&subjects)?;
         let mut columns = run_scenarios(&lab, &subjects, &scenarios, request.jobs)?;
         for (index, subject) in subjects.iter().enumerate().filter(|_| request.names(NODE_READY)) {
             let verdict = cluster::node_ready(&lab, &subject.target, &cluster_images);
@@ -65,7 +68,9 @@ pub fn run(request: &Request, distros: &Distros, ui: &Ui) -> Result<Report> {
             columns.extend(cluster::run(&lab, &subjects, &cluster_images)?);
         }
         interrupt::check()?;
-        Ok(Report::new(&lab, columns, left_out))
+        let report = Report::new(&lab, columns, left_out);
+        recorder.write(&report, ui);
+        Ok(report)
     });
     interrupt::resume()?;
     report

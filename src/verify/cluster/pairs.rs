@@ -24,6 +24,7 @@ impl Pair<'_> {
         let hosts = vec![self.control_plane.image.clone(), self.worker.image.clone()];
         let mut column = Column::new(&self.control_plane.target, hosts, verdicts);
         column.label = self.label();
+        column.targets.push(self.worker.target.clone());
         let paths = self.worker.target.packages.iter().map(|file| file.path.display().to_string());
         let more: Vec<_> = paths.filter(|path| !column.packages.contains(path)).collect();
         column.packages.extend(more);

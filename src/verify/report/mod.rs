@@ -39,6 +39,9 @@ pub struct Column {
     pub packages: Vec<String>,
     /// Several only for a cluster.
     pub hosts: Vec<HostImage>,
+    /// What each of the hosts was given.
+    #[serde(skip)]
+    pub targets: Vec<Target>,
     #[serde(rename = "scenarios")]
     pub verdicts: Vec<Verdict>,
 }
@@ -52,6 +55,7 @@ impl Column {
             kubernetes_version: target.kubernetes_version(),
             packages: target.packages.iter().map(|file| file.path.display().to_string()).collect(),
             hosts,
+            targets: vec![target.clone()],
             verdicts,
         }
     }
