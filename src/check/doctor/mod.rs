@@ -16,7 +16,8 @@ use super::lint::{self, Case, Finding, Findings, NodeFacts, Silence, UnitStatus}
 use crate::base::error::Result;
 use crate::base::ui::Ui;
 use crate::model::{KUBELET_UNIT, Origin, Series, Version};
-use crate::node::kubelet::{Ground, Launch, Startup};
+use crate::node::Ground;
+use crate::node::kubelet::{Launch, Startup};
 use crate::node::systemd::{Argument, Condition, Service, Tree};
 use disk::Disk;
 use secrets::Secrets;
@@ -105,7 +106,7 @@ pub fn diagnose(
     findings.retain(|finding| !silence.covers(finding.rule));
     tree.finish()?;
     let judged = startup.configuration.is_some()
-        && startup.objections.iter().all(|it| it.ground != Ground::Unchecked);
+        && startup.findings.iter().all(|it| it.ground != Ground::Unchecked);
     let status = facts.status().cloned();
     let secrets = Secrets::of(
         &service,

@@ -18,10 +18,10 @@ impl Secrets {
     pub fn of(service: &Service, more: &str) -> Self {
         let variables =
             service.environment.history.iter().map(|it| format!("{}={}", it.name, it.value));
-        let problems = service.problems.iter().map(|it| it.message.clone());
+        let findings = service.findings.iter().map(|it| it.message.clone());
         let argv = Vec::from_iter(service.argv.iter().map(|it| it.text.as_str())).join(" ");
         let mut found = BTreeSet::new();
-        for text in variables.chain(problems).chain([argv, more.to_owned()]) {
+        for text in variables.chain(findings).chain([argv, more.to_owned()]) {
             let words: Vec<&str> =
                 text.split([' ', '"', '\'', '`', '\\']).filter(|it| !it.is_empty()).collect();
             let earlier = [""].into_iter().chain(words.iter().copied());

@@ -5,8 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use crate::model::Origin;
-use crate::node::kubelet::Objection;
-use crate::node::systemd::Problem;
+use crate::node::{self, Ground};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -72,16 +71,14 @@ impl Hit {
     }
 }
 
-impl From<&Objection> for Hit {
-    fn from(objection: &Objection) -> Self {
-        let Objection { origin, message, remedy, flag, .. } = objection.clone();
-        Self { remedy, flag, ..Self::at(&origin, message) }
-    }
-}
-
-impl From<&Problem> for Hit {
-    fn from(problem: &Problem) -> Self {
-        Self::at(&problem.origin, &problem.message).grave_if(problem.is_grave)
+impl From<&node::Finding> for Hit {
+    fn from(found: &node::Finding) -> Self {
+        let node::Finding { ground, origin, message, is_grave, remedy, flag } = found.clone();
+        let hit = Self { remedy, flag, ..Self::at(&origin, message) };
+        match ground {
+            Ground::Unchecked => Self { severity: Severity::Unchecked, ..hit },
+            _ => hit.grave_if(is_grave),
+        }
     }
 }
 

@@ -139,11 +139,11 @@ fn judge_together(set: &[&Suspect]) -> Result<Vec<Finding>> {
 pub fn findings_in(case: &Case) -> Vec<Finding> {
     let is_kubelet = case.service.name == KUBELET_UNIT;
     let hits = |scope: &Scope| match *scope {
-        Scope::Syntax(kind) => {
-            let problems = case.service.problems.iter();
-            problems.filter(|it| it.kind == kind).map(Hit::from).collect()
+        Scope::Syntax(ground) => {
+            let findings = case.service.findings.iter();
+            findings.filter(|it| it.ground == ground).map(Hit::from).collect()
         }
-        Scope::Setting(ground) => checks::arguments::objections(case, ground),
+        Scope::Setting(ground) => checks::arguments::of_settings(case, ground),
         Scope::Kubelet(check) if is_kubelet => check(case),
         Scope::Shipped(check) if is_kubelet && !case.is_node() => check(case),
         Scope::OtherShipped(check) if !is_kubelet && !case.is_node() => check(case),

@@ -4,8 +4,7 @@ use super::case::Case;
 use super::finding::{Finding, Hit, Severity};
 use super::surroundings::Surroundings;
 use crate::model::ReadPackage;
-use crate::node::kubelet::Ground;
-use crate::node::systemd::ProblemKind;
+use crate::node::Ground;
 
 const LONGEST_MESSAGE: usize = 400;
 
@@ -39,7 +38,7 @@ pub enum Scope {
     /// Each package by itself.
     Package(fn(&ReadPackage) -> Vec<Hit>),
     /// What the parsers found in any service of the packages, or in a node's kubelet.service.
-    Syntax(ProblemKind),
+    Syntax(Ground),
     /// What kubelet would say of its flags and config files, in packages and on a node.
     Setting(Ground),
     /// kubelet.service, in packages and on a node.

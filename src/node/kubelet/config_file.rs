@@ -1,12 +1,12 @@
 //! The file that `--config` names, and the drop-ins under `--config-dir`.
 
 use super::fields::FieldCheck;
-use super::objection::{Ground, Objection};
 use super::table::Table;
 use crate::base::text;
 use crate::format::yaml::{self, Data, Item, Unparsed};
 use crate::model::{Origin, Series};
 use crate::node::systemd::{Inode, Tree};
+use crate::node::{Finding, Ground};
 
 const LARGEST: u64 = 1 << 20;
 const DEEPEST_FOLDER: usize = 8;
@@ -26,7 +26,7 @@ const DELETING_NULLS: Series = Series(1, 32);
 pub struct ConfigFiles<'a> {
     pub tree: &'a Tree<'a>,
     pub table: &'a Table,
-    pub objections: &'a mut Vec<Objection>,
+    pub findings: &'a mut Vec<Finding>,
 }
 
 impl ConfigFiles<'_> {
@@ -46,8 +46,8 @@ impl ConfigFiles<'_> {
                 merge(&mut merged, self.read(path, is_patch)?);
             } else if [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending)) {
                 let message = format!("{path} is not read, as its name does not end in .conf");
-                let objection = Ground::Ignored.at(&Origin::whole(path), message);
-                self.objections.push(objection.remedy("rename it to end in .conf"));
+                let finding = Ground::Ignored.at(&Origin::whole(path), message);
+                self.findings.push(finding.remedy("rename it to end in .conf"));
             }
         }
         let mut known = self.keep_known(merged, is_patch);
@@ -58,12 +58,12 @@ impl ConfigFiles<'_> {
     }
 
     fn keep_known(&mut self, root: Item, is_patch: bool) -> Item {
-        FieldCheck { table: self.table, is_patch, objections: self.objections }.keep_known(root)
+        FieldCheck { table: self.table, is_patch, findings: self.findings }.keep_known(root)
     }
 
     fn unread(&mut self, path: &str, reason: String) {
         let message = format!("kubelet's settings, as {reason}");
-        self.objections.push(Ground::Unchecked.at(&Origin::whole(path), message));
+        self.findings.push(Ground::Unchecked.at(&Origin::whole(path), message));
     }
 
     fn read(&mut self, path: &str, is_patch: bool) -> Option<Item> {
@@ -76,9 +76,7 @@ impl ConfigFiles<'_> {
         let bytes = self.tree.attempt(|tree| tree.bytes(path, LARGEST));
         let bytes = bytes.map_err(|error| self.unread(path, error.message)).ok()?;
         self.tree.spend(bytes.as_ref().map_or(0, Vec::len)).then_some(())?;
-        self.parse(path, bytes, is_patch)
-            .map_err(|objection| self.objections.extend(objection))
-            .ok()
+        self.parse(path, bytes, is_patch).map_err(|finding| self.findings.extend(finding)).ok()
     }
 
     fn parse(
@@ -86,7 +84,7 @@ impl ConfigFiles<'_> {
         path: &str,
         bytes: Option<Vec<u8>>,
         is_patch: bool,
-    ) -> Result<Item, Option<Objection>> {
+    ) -> Result<Item, Option<Finding>> {
         let whole = Origin::whole(path);
         let refusal = |origin: &Origin, fault: &str| {
             Ground::BadConfig.at(origin, format!("kubelet cannot load {path}: {fault}"))
@@ -121,8 +119,8 @@ impl ConfigFiles<'_> {
             match written.map(|(_, given)| given) {
                 Some(given) if given.text().is_some_and(|it| it == wanted || takes_any) => {}
                 Some(given) => {
-                    let objection = refusal(&given.origin, &format!("its {key} is not {wanted}"));
-                    return Err(Some(objection.remedy(format!("write `{key}: {wanted}`"))));
+                    let finding = refusal(&given.origin, &format!("its {key} is not {wanted}"));
+                    return Err(Some(finding.remedy(format!("write `{key}: {wanted}`"))));
                 }
                 None => {
                     return Err(Some(
@@ -132,12 +130,12 @@ impl ConfigFiles<'_> {
             }
         }
         for (key, origin) in parsed.replaced {
-            let objection = match is_patch {
+            let finding = match is_patch {
                 true => refusal(&origin, &format!("{key} is given twice")),
                 false => Ground::Ignored
                     .at(&origin, format!("{key} is given again, and only the last counts")),
             };
-            self.objections.push(objection.remedy("keep one of the two"));
+            self.findings.push(finding.remedy("keep one of the two"));
         }
         Ok(Item { data: Data::Map(fields), origin })
     }

@@ -2,20 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use super::objection::{Ground, Objection, Stranger};
 use super::settings::is_zero;
+use super::stranger::Stranger;
 use super::table::Table;
 use crate::format::go_value;
 use crate::format::yaml::{Data, Item};
+use crate::node::{Finding, Ground};
 
 /// After so many, the rest say nothing new, and each costs a search for the nearest name.
-const MOST_OBJECTIONS: usize = 100;
+const MOST_FINDINGS: usize = 100;
 
 pub struct FieldCheck<'a> {
     pub table: &'a Table,
     /// In a drop-in, null deletes a field, and names may be in any letter case.
     pub is_patch: bool,
-    pub objections: &'a mut Vec<Objection>,
+    pub findings: &'a mut Vec<Finding>,
 }
 
 impl FieldCheck<'_> {
@@ -42,11 +43,11 @@ impl FieldCheck<'_> {
             (data, _) if fits(&data, kind) => data,
             (data, _) => {
                 let message = format!("{path} takes {}, not {}", wanted(kind), found(&data));
-                let mut objection = Ground::BadConfig.at(&origin, message);
+                let mut finding = Ground::BadConfig.at(&origin, message);
                 if kind == "string" && !matches!(data, Data::List(_) | Data::Map(_)) {
-                    objection = objection.remedy("put the value in quotes");
+                    finding = finding.remedy("put the value in quotes");
                 }
-                self.objections.push(objection);
+                self.findings.push(finding);
                 Data::Null
             }
         };
@@ -67,27 +68,26 @@ impl FieldCheck<'_> {
                 let item = self.value(item, field.kind, &path);
                 if field.is_deprecated && !is_zero(&item, field.kind) {
                     let message = format!("{path} is deprecated, and has no effect");
-                    self.objections
+                    self.findings
                         .push(Ground::Ignored.at(&item.origin, message).remedy("delete it"));
                 }
                 // kubelet decodes in the order of the names, so a default under the proper one would win.
                 if name.as_str() < proper {
                     let message = format!("whether kubelet takes {name} for {path}; write it so");
-                    self.objections.push(Ground::Unchecked.at(&item.origin, message));
+                    self.findings.push(Ground::Unchecked.at(&item.origin, message));
                 } else {
                     kept.insert(proper.to_owned(), item);
                 }
-            } else if self.objections.len() < MOST_OBJECTIONS {
+            } else if self.findings.len() < MOST_FINDINGS {
                 let absence = self.table.absence(|table| table.fields.contains_key(path.as_str()));
                 let (name, known) = (name.as_str(), known.clone());
                 let stranger = Stranger { kind: "field", prefix: &prefix, name, absence, known };
-                let mut objection = stranger.objection(Ground::Ignored, &item.origin, self.table);
+                let mut finding = stranger.finding(Ground::Ignored, &item.origin, self.table);
                 if name.contains('.') && self.table.fields.contains_key(path.as_str()) {
-                    objection =
-                        objection.remedy("write each part of the name as a level of its own");
-                    objection.message = format!("kubelet does not read {path} as one key");
+                    finding = finding.remedy("write each part of the name as a level of its own");
+                    finding.message = format!("kubelet does not read {path} as one key");
                 }
-                self.objections.push(objection);
+                self.findings.push(finding);
             }
         }
         kept

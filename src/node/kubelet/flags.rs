@@ -2,18 +2,19 @@
 
 use super::arguments::Flag;
 use super::flag_value;
-use super::objection::{Ground, Objection, Stranger};
 use super::settings::Configuration;
+use super::stranger::Stranger;
 use super::table::{self, Absence, Table};
 use crate::format::go_value;
 use crate::model::{KUBEADM_FLAGS, Series};
+use crate::node::{Finding, Ground};
 
 /// Lays the flags over `configuration`, and returns what is wrong with them.
-pub fn apply(flags: &[Flag], configuration: &mut Configuration) -> Vec<Objection> {
+pub fn apply(flags: &[Flag], configuration: &mut Configuration) -> Vec<Finding> {
     let table = configuration.table;
-    let mut objections = Vec::new();
+    let mut findings = Vec::new();
     for flag in flags {
-        let objection = match table.flags.get(flag.name.as_str()) {
+        let finding = match table.flags.get(flag.name.as_str()) {
             // `bad-argument` explains words that have run together.
             None if flag.name.contains(char::is_whitespace) => None,
             None => Some(unknown(flag, table)),
@@ -22,7 +23,7 @@ pub fn apply(flags: &[Flag], configuration: &mut Configuration) -> Vec<Objection
                 Some(Ground::BadValue.at(&flag.argument.origin, message).remedy("delete it"))
             }
             Some(known) => match set(flag, table.minor, known.kind, configuration) {
-                Err(objection) => Some(objection),
+                Err(finding) => Some(finding),
                 // kubeadm writes its file again at each upgrade, so an admin can do nothing about it.
                 Ok(()) if &*flag.argument.origin.file == KUBEADM_FLAGS => None,
                 // It differs from node to node, and kubeadm gives all nodes one config.yaml.
@@ -30,9 +31,9 @@ pub fn apply(flags: &[Flag], configuration: &mut Configuration) -> Vec<Objection
                 Ok(()) => known.is_deprecated.then(|| deprecated(flag, table)),
             },
         };
-        objections.extend(objection.map(|it| it.of_flag(Some(&flag.name))));
+        findings.extend(finding.map(|it| it.of_flag(Some(&flag.name))));
     }
-    objections
+    findings
 }
 
 fn exits_at_once(flag: &Flag, all: &[Flag]) -> bool {
@@ -51,7 +52,7 @@ fn set(
     minor: Series,
     kind: &str,
     configuration: &mut Configuration,
-) -> Result<(), Objection> {
+) -> Result<(), Finding> {
     let Flag { name, value, argument, .. } = flag;
     let refusal = |message: String| Ground::BadValue.at(&argument.origin, message);
     if flag.is_cut_short {
@@ -63,30 +64,30 @@ fn set(
     Ok(())
 }
 
-fn unknown(flag: &Flag, table: &Table) -> Objection {
+fn unknown(flag: &Flag, table: &Table) -> Finding {
     let (name, origin) = (flag.name.as_str(), &flag.argument.origin);
     let absence = table.absence_of_flag(name);
     let is_removed = matches!(absence, Some(Absence::RemovedIn(_)));
     let known = table.flags.keys().copied().collect();
     let stranger = Stranger { kind: "flag", prefix: "--", name, absence, known };
-    let objection = stranger.objection(Ground::UnknownFlag, origin, table);
+    let finding = stranger.finding(Ground::UnknownFlag, origin, table);
     match table::instead_of(name).filter(|_| is_removed) {
-        Some(instead) => objection.remedy(format!("delete it; {instead}")),
-        None => objection,
+        Some(instead) => finding.remedy(format!("delete it; {instead}")),
+        None => finding,
     }
 }
 
-fn deprecated(flag: &Flag, table: &Table) -> Objection {
+fn deprecated(flag: &Flag, table: &Table) -> Finding {
     let name = flag.name.as_str();
     let later = Table::all().find(|it| it.minor > table.minor && !it.flags.contains_key(name));
     let end = later.map(|it| format!(", and kubelet {} refuses it", it.minor)).unwrap_or_default();
-    let objection =
+    let finding =
         Ground::DeprecatedFlag.at(&flag.argument.origin, format!("--{name} is deprecated{end}"));
     let field =
         table.sets.get(name).filter(|it| table.fields.get(*it).is_some_and(|it| !it.is_deprecated));
     match (field, table::instead_of(name)) {
-        (Some(field), _) => objection.remedy(format!("set `{field}` in config.yaml instead")),
-        (None, Some(instead)) => objection.remedy(format!("plan to do without it; {instead}")),
-        (None, None) => objection,
+        (Some(field), _) => finding.remedy(format!("set `{field}` in config.yaml instead")),
+        (None, Some(instead)) => finding.remedy(format!("plan to do without it; {instead}")),
+        (None, None) => finding,
     }
 }

@@ -1,9 +1,10 @@
 //! Feature gates: which exist, which are locked, and what needs them.
 
-use super::objection::{Ground, Objection, Stranger};
 use super::settings::{Configuration, is_zero, number};
+use super::stranger::Stranger;
 use super::table::{Gate, Table};
 use crate::format::yaml::{Data, Item};
+use crate::node::{Finding, Ground};
 
 const GATES: &str = "featureGates";
 
@@ -39,15 +40,15 @@ fn switch(item: &Item) -> Option<bool> {
     }
 }
 
-pub fn check(configuration: &Configuration) -> Vec<Objection> {
+pub fn check(configuration: &Configuration) -> Vec<Finding> {
     let table = configuration.table;
     let given = configuration.given(GATES).into_iter().flat_map(Item::entries);
     let own = given.filter_map(|(name, item)| {
-        let objection = match table.gates.get(name) {
+        let finding = match table.gates.get(name) {
             Some(gate) => known(name, item, gate, table)?,
             None => unknown(name, item, table),
         };
-        Some(objection.of_flag(configuration.flag_of(item)))
+        Some(finding.of_flag(configuration.flag_of(item)))
     });
     let needs =
         table.needs.iter().filter_map(|(gate, needed)| dependency(configuration, gate, needed));
@@ -55,13 +56,13 @@ pub fn check(configuration: &Configuration) -> Vec<Objection> {
     own.chain(needs).chain(gated).collect()
 }
 
-fn unknown(name: &str, item: &Item, table: &Table) -> Objection {
+fn unknown(name: &str, item: &Item, table: &Table) -> Finding {
     let (absence, known) = (table.absence_of_gate(name), table.gates.keys().copied().collect());
     let stranger = Stranger { kind: "feature gate", prefix: "", name, absence, known };
-    stranger.objection(Ground::UnknownGate, &item.origin, table)
+    stranger.finding(Ground::UnknownGate, &item.origin, table)
 }
 
-fn known(name: &str, item: &Item, gate: &Gate, table: &Table) -> Option<Objection> {
+fn known(name: &str, item: &Item, gate: &Gate, table: &Table) -> Option<Finding> {
     let (minor, value) = (table.minor, switch(item)?);
     let is_default = gate.default == Some(value);
     if gate.is_locked && !is_default {
@@ -76,21 +77,21 @@ fn known(name: &str, item: &Item, gate: &Gate, table: &Table) -> Option<Objectio
     let later = Table::all().find(|it| it.minor > minor && !it.gates.contains_key(name));
     let end = later
         .map_or("a later kubelet will refuse".into(), |it| format!("kubelet {} refuses", it.minor));
-    let objection = Ground::DeprecatedGate
+    let finding = Ground::DeprecatedGate
         .at(&item.origin, format!("the feature gate {name} {state}, and {end} it"));
-    Some(if is_default { objection.remedy("delete it, which changes nothing") } else { objection })
+    Some(if is_default { finding.remedy("delete it, which changes nothing") } else { finding })
 }
 
-fn dependency(configuration: &Configuration, gate: &str, needed: &str) -> Option<Objection> {
+fn dependency(configuration: &Configuration, gate: &str, needed: &str) -> Option<Finding> {
     (configuration.is_enabled(gate)? && !configuration.is_enabled(needed)?).then_some(())?;
     let given = configuration.given(GATES)?;
     let item = given.get(needed).or(given.get(gate)).unwrap_or(given);
     let message = format!("the feature gate {gate} is on, and needs {needed}, which is off");
-    let objection = Ground::BadValue.at(&item.origin, message).of_flag(configuration.flag_of(item));
-    Some(objection.remedy(format!("turn {needed} on, or {gate} off")))
+    let finding = Ground::BadValue.at(&item.origin, message).of_flag(configuration.flag_of(item));
+    Some(finding.remedy(format!("turn {needed} on, or {gate} off")))
 }
 
-fn closed(configuration: &Configuration, field: &str, gate: &str) -> Option<Objection> {
+fn closed(configuration: &Configuration, field: &str, gate: &str) -> Option<Finding> {
     let item = configuration.given(field)?;
     let kind = configuration.table.fields.get(field)?.kind;
     let is_default = match configuration.default(field) {

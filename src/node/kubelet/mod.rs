@@ -11,15 +11,14 @@ mod gates;
 pub mod labels;
 mod launch;
 pub mod log;
-mod objection;
 mod relations;
 mod settings;
 mod startup;
+mod stranger;
 pub mod table;
 mod values;
 
 pub use launch::Launch;
-pub use objection::{Ground, Objection};
 pub use settings::Configuration;
 pub use startup::Startup;
 pub use values::socket_path;

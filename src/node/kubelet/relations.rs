@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::objection::{Ground, Objection};
 use super::settings::Configuration;
 use crate::format::yaml::Item;
 use crate::model::Series;
+use crate::node::{Finding, Ground};
 
-type Relation = fn(&Configuration) -> Option<Objection>;
+type Relation = fn(&Configuration) -> Option<Finding>;
 
 const ENFORCED: &str = "enforceNodeAllocatable";
 const GRACE: &str = "shutdownGracePeriod";
@@ -91,15 +91,15 @@ const RELATIONS: &[Relation] = &[
     webhooks,
 ];
 
-pub fn check(configuration: &Configuration) -> Vec<Objection> {
+pub fn check(configuration: &Configuration) -> Vec<Finding> {
     RELATIONS.iter().filter_map(|relation| relation(configuration)).collect()
 }
 
-fn only_if(it: &Configuration, is_wrong: bool, path: &str, fault: &str) -> Option<Objection> {
+fn only_if(it: &Configuration, is_wrong: bool, path: &str, fault: &str) -> Option<Finding> {
     it.refuse_given(path, fault).filter(|_| is_wrong)
 }
 
-fn needs(it: &Configuration, path: &str, other: &str) -> Option<Objection> {
+fn needs(it: &Configuration, path: &str, other: &str) -> Option<Finding> {
     only_if(
         it,
         !it.text(path)?.is_empty() && it.text(other)?.is_empty(),
@@ -108,12 +108,12 @@ fn needs(it: &Configuration, path: &str, other: &str) -> Option<Objection> {
     )
 }
 
-fn excludes(it: &Configuration, path: &str, other: &str) -> Option<Objection> {
+fn excludes(it: &Configuration, path: &str, other: &str) -> Option<Finding> {
     let has_both = !it.text(path)?.is_empty() && !it.text(other)?.is_empty();
     only_if(it, has_both, path, &format!("does not go with {}", it.name(other)))
 }
 
-fn below(it: &Configuration, low: &str, high: &str) -> Option<Objection> {
+fn below(it: &Configuration, low: &str, high: &str) -> Option<Finding> {
     (it.number(low)? >= it.number(high)?).then_some(())?;
     let value = |path| {
         Some(
@@ -128,18 +128,18 @@ fn below(it: &Configuration, low: &str, high: &str) -> Option<Objection> {
         })
 }
 
-fn short_grace(it: &Configuration, path: &str) -> Option<Objection> {
+fn short_grace(it: &Configuration, path: &str) -> Option<Finding> {
     let seconds = it.number(path)?;
     only_if(it, seconds != 0.0 && seconds < 1.0, path, "must be 0s, or at least 1s")
 }
 
-fn burst(it: &Configuration) -> Option<Objection> {
+fn burst(it: &Configuration) -> Option<Finding> {
     let is_limited = !it.text("--kubeconfig")?.is_empty() && it.number("kubeAPIQPS")? > 0.0;
     let is_wrong = is_limited && it.number("kubeAPIBurst")? == 0.0;
     only_if(it, is_wrong, "kubeAPIBurst", "can be 0 only if kubeAPIQPS is")
 }
 
-fn cloud_provider(it: &Configuration) -> Option<Objection> {
+fn cloud_provider(it: &Configuration) -> Option<Finding> {
     const GATE: &str = "DisableCloudProviders";
     let has_none = !it.table.gates.contains_key(GATE) || it.is_enabled(GATE)?;
     only_if(
@@ -150,14 +150,14 @@ fn cloud_provider(it: &Configuration) -> Option<Objection> {
     )
 }
 
-fn module_patterns(it: &Configuration) -> Option<Objection> {
+fn module_patterns(it: &Configuration) -> Option<Finding> {
     const PATH: &str = "logging.vmodule";
     let mut patterns = it.list(PATH)?.iter().map(|it| it.get("filePattern").and_then(Item::text));
     let is_wrong = patterns.any(|it| it.is_none_or(|it| it.is_empty() || it.contains(['=', ','])));
     only_if(it, is_wrong, PATH, "needs a filePattern in each entry, with no `=` or `,`")
 }
 
-fn allowlist(it: &Configuration) -> Option<Objection> {
+fn allowlist(it: &Configuration) -> Option<Finding> {
     const PATH: &str = "preloadedImagesVerificationAllowlist";
     const POLICY: &str = "NeverVerifyAllowlistedImages";
     let is_wrong =
@@ -165,18 +165,18 @@ fn allowlist(it: &Configuration) -> Option<Objection> {
     only_if(it, is_wrong, PATH, &format!("needs the policy {POLICY}"))
 }
 
-fn enforcement(it: &Configuration) -> Option<Objection> {
+fn enforcement(it: &Configuration) -> Option<Finding> {
     let levels: Vec<&str> = it.list(ENFORCED)?.iter().filter_map(Item::text).collect();
     let is_strict = it.table.minor >= Series(1, 31);
     if it.is_on("cgroupsPerQOS") == Some(false)
         && levels.iter().any(|it| *it != "none" || !is_strict)
     {
-        let objection = it.refuse_given(
+        let finding = it.refuse_given(
             "cgroupsPerQOS",
             format_args!("can be false only if {ENFORCED} is empty"),
         )?;
         return Some(
-            objection
+            finding
                 .remedy(it.advice(ENFORCED, if it.flag(ENFORCED).is_some() { "" } else { "[]" })),
         );
     }
@@ -203,7 +203,7 @@ fn enforcement(it: &Configuration) -> Option<Objection> {
     })
 }
 
-fn soft_eviction(it: &Configuration) -> Option<Objection> {
+fn soft_eviction(it: &Configuration) -> Option<Finding> {
     const PERIODS: &str = "evictionSoftGracePeriod";
     it.text(PERIODS)?;
     let is_in_use = |item: &Item| !matches!(item.text(), None | Some("0%" | "100%"));
@@ -216,7 +216,7 @@ fn soft_eviction(it: &Configuration) -> Option<Objection> {
 }
 
 /// A config file turns both on by default, which a kubelet with no cluster cannot serve.
-fn webhooks(it: &Configuration) -> Option<Objection> {
+fn webhooks(it: &Configuration) -> Option<Finding> {
     const AUTHENTICATION: &str = "authentication.webhook.enabled";
     const AUTHORIZATION: &str = "authorization.mode";
     it.text("--kubeconfig")?.is_empty().then_some(())?;

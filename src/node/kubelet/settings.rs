@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::objection::{Ground, Objection};
 use super::table::Table;
 use crate::format::go_value;
 use crate::format::yaml::{self, Data, Item};
 use crate::model::Origin;
+use crate::node::{Finding, Ground};
 
 /// A flag that sets a field goes by the field's path, and any other by its name with the dashes.
 /// A question gets `None` when its answer lies in a config file that we have not seen.
@@ -123,12 +123,7 @@ impl Configuration {
     }
 
     /// Blames a value of `path`, in a sentence that goes on from its name.
-    pub(super) fn refuse(
-        &self,
-        path: &str,
-        item: &Item,
-        fault: impl std::fmt::Display,
-    ) -> Objection {
+    pub(super) fn refuse(&self, path: &str, item: &Item, fault: impl std::fmt::Display) -> Finding {
         let message = format!("{} {fault}", self.name(path));
         Ground::BadValue.at(&item.origin, message).of_flag(self.flag(path))
     }
@@ -138,7 +133,7 @@ impl Configuration {
         &self,
         path: &str,
         fault: impl std::fmt::Display,
-    ) -> Option<Objection> {
+    ) -> Option<Finding> {
         Some(self.refuse(path, self.given(path)?, fault))
     }
 }

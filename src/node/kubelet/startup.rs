@@ -3,13 +3,13 @@
 use super::arguments::{self, Flag};
 use super::config_file::{ConfigFiles, merge};
 use super::launch::Launch;
-use super::objection::{Ground, Objection};
 use super::settings::{Configuration, number};
 use super::table::{NEWEST, OLDEST, Table};
 use super::{flags, gates, relations, values};
 use crate::format::yaml::{Data, Item};
 use crate::model::{Origin, Series};
 use crate::node::systemd::{Argument, Service, Tree};
+use crate::node::{Finding, Ground};
 
 /// Before this minor, `--config-dir` works only with this variable set.
 const DROP_INS_BY_DEFAULT: (Series, &str) = (Series(1, 30), "KUBELET_CONFIG_DROPIN_DIR_ALPHA");
@@ -27,7 +27,7 @@ pub struct Startup {
     pub launch: Option<Launch>,
     /// Where there is a table for the minor.
     pub configuration: Option<Configuration>,
-    pub objections: Vec<Objection>,
+    pub findings: Vec<Finding>,
 }
 
 impl Startup {
@@ -53,12 +53,12 @@ impl Startup {
         match (table, &startup.launch) {
             (Ok(table), Some(launch)) => {
                 let reading = Reading { service, tree, launch, table, start: &start.origin };
-                startup.configuration = Some(reading.configuration(&mut startup.objections));
+                startup.configuration = Some(reading.configuration(&mut startup.findings));
             }
             (table, _) => {
                 let message =
                     format!("kubelet's flags and settings, as {}", table.err().unwrap_or_default());
-                startup.objections.push(Ground::Unchecked.at(&start.origin, message));
+                startup.findings.push(Ground::Unchecked.at(&start.origin, message));
             }
         }
         startup
@@ -80,7 +80,7 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    fn configuration(&self, objections: &mut Vec<Objection>) -> Configuration {
+    fn configuration(&self, findings: &mut Vec<Finding>) -> Configuration {
         let (flags, _) = arguments::parse(&self.launch.argv, Some(self.table));
         let last =
             |name: &str| flags.iter().rfind(|it| it.name == name).filter(|it| !it.value.is_empty());
@@ -90,18 +90,18 @@ impl Reading<'_> {
         for (path, value) in DEFAULTS_WITH_NO_FILE.into_iter().filter(|_| file.is_none()) {
             configuration.set_default(path, value, &blamed);
         }
-        self.read_files(file, folder, &mut configuration, objections);
+        self.read_files(file, folder, &mut configuration, findings);
         if self.table.minor >= FILE_GATES_COME_FIRST {
             let early = gates::check(&configuration).into_iter();
-            objections.extend(early.filter(|it| it.ground == Ground::LockedGate));
+            findings.extend(early.filter(|it| it.ground == Ground::LockedGate));
         }
-        objections.extend(flags::apply(&flags, &mut configuration));
-        objections.extend(gates::check(&configuration));
-        objections.extend(values::check(&configuration));
-        objections.extend(relations::check(&configuration));
-        objections.extend(folder.and_then(|flag| self.closed_folder(flag)));
+        findings.extend(flags::apply(&flags, &mut configuration));
+        findings.extend(gates::check(&configuration));
+        findings.extend(values::check(&configuration));
+        findings.extend(relations::check(&configuration));
+        findings.extend(folder.and_then(|flag| self.closed_folder(flag)));
         if file.or(folder).is_none() {
-            objections
+            findings
                 .extend(GATES_FOR_FILES.iter().filter_map(|gate| needs_file(&configuration, gate)));
         }
         configuration
@@ -112,19 +112,19 @@ impl Reading<'_> {
         file: Option<&Flag>,
         folder: Option<&Flag>,
         configuration: &mut Configuration,
-        objections: &mut Vec<Objection>,
+        findings: &mut Vec<Finding>,
     ) {
         if let Some(flag) = file.or(folder).filter(|_| self.launch.is_in_container) {
             let message = format!("kubelet's settings, as {} is inside its container", flag.value);
-            objections.push(Ground::Unchecked.at(&flag.argument.origin, message));
+            findings.push(Ground::Unchecked.at(&flag.argument.origin, message));
             configuration.is_complete = false;
             return;
         }
-        let mut files = ConfigFiles { tree: self.tree, table: self.table, objections };
+        let mut files = ConfigFiles { tree: self.tree, table: self.table, findings };
         let nothing = || Some(Item { data: Data::Map([].into()), origin: self.start.clone() });
         let main = file.map_or_else(nothing, |flag| files.main(&self.existing(flag)?));
         let drop_ins = folder.map_or_else(nothing, |flag| files.drop_ins(&self.existing(flag)?));
-        let is_loaded = !objections.iter().any(|it| it.ground == Ground::BadConfig);
+        let is_loaded = !findings.iter().any(|it| it.ground == Ground::BadConfig);
         configuration.is_complete = main.is_some() && drop_ins.is_some() && is_loaded;
         // What a missing drop-in folder would override is not known.
         let (Some(mut fields), Some(drop_ins)) = (main.or_else(nothing), drop_ins) else {
@@ -154,7 +154,7 @@ impl Reading<'_> {
         self.tree.attempt(|tree| tree.exists(&path)).unwrap_or(true).then_some(path)
     }
 
-    fn closed_folder(&self, flag: &Flag) -> Option<Objection> {
+    fn closed_folder(&self, flag: &Flag) -> Option<Finding> {
         let (minor, variable) = DROP_INS_BY_DEFAULT;
         (self.table.minor < minor && self.service.environment.get(variable).is_none()).then(|| {
             Ground::BadValue
@@ -168,10 +168,10 @@ impl Reading<'_> {
     }
 }
 
-fn needs_file(configuration: &Configuration, gate: &str) -> Option<Objection> {
+fn needs_file(configuration: &Configuration, gate: &str) -> Option<Finding> {
     (configuration.is_enabled(gate)? != configuration.table.gates.get(gate)?.default?)
         .then_some(())?;
-    let objection = configuration
+    let finding = configuration
         .refuse_given("featureGates", format_args!("can change {gate} only with --config"))?;
-    Some(objection.remedy("set the gate in a config file"))
+    Some(finding.remedy("set the gate in a config file"))
 }

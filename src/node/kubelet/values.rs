@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::labels;
-use super::objection::{Ground, Objection};
 use super::settings::{Configuration, number};
 use crate::base::error::nearest;
 use crate::format::go_value;
 use crate::format::yaml::{Data, Item};
 use crate::model::Series;
+use crate::node::{Finding, Ground};
 
 /// A setting, and what is wrong with a text for it.
 type TextCheck = (&'static str, fn(&str, Series) -> Option<String>);
@@ -73,27 +73,27 @@ const MAPS: [MapCheck; 6] = [
     ("systemReserved", RESOURCES, amount),
 ];
 
-pub fn check(configuration: &Configuration) -> Vec<Objection> {
+pub fn check(configuration: &Configuration) -> Vec<Finding> {
     let table = configuration.table;
-    let mut objections = Vec::new();
-    objections.extend(table.ranges.iter().filter_map(|range| outside(configuration, *range)));
+    let mut findings = Vec::new();
+    findings.extend(table.ranges.iter().filter_map(|range| outside(configuration, *range)));
     for (path, choices) in &table.choices {
-        objections.extend(not_among(configuration, path, choices));
+        findings.extend(not_among(configuration, path, choices));
     }
     for (path, fault) in TEXTS {
         let text = configuration.given(path).and_then(Item::text);
         let fault = text.and_then(|text| fault(text, table.minor));
-        objections.extend(fault.and_then(|fault| configuration.refuse_given(path, fault)));
+        findings.extend(fault.and_then(|fault| configuration.refuse_given(path, fault)));
     }
     for check in MAPS {
-        objections.extend(entries(configuration, check));
+        findings.extend(entries(configuration, check));
     }
-    objections.extend(unknown_driver(configuration));
-    objections.extend(skipped_address(configuration));
-    objections.extend(node_labels(configuration));
-    objections.extend(taints(configuration));
-    objections.extend(reserved_memory(configuration));
-    objections
+    findings.extend(unknown_driver(configuration));
+    findings.extend(skipped_address(configuration));
+    findings.extend(node_labels(configuration));
+    findings.extend(taints(configuration));
+    findings.extend(reserved_memory(configuration));
+    findings
 }
 
 /// The socket that an endpoint names. kubelet still takes a bare path.
@@ -109,7 +109,7 @@ fn unless(holds: bool, fault: &str) -> Option<String> {
 fn outside(
     configuration: &Configuration,
     (path, least, most): (&str, &str, &str),
-) -> Option<Objection> {
+) -> Option<Finding> {
     let value = number(configuration.given(path)?)?;
     let bound = |text: &str| text.parse().ok().or_else(|| go_value::duration(text));
     let fault = match (bound(least), bound(most)) {
@@ -120,10 +120,10 @@ fn outside(
     configuration.refuse_given(path, fault)
 }
 
-fn not_among(configuration: &Configuration, path: &str, choices: &[&str]) -> Vec<Objection> {
+fn not_among(configuration: &Configuration, path: &str, choices: &[&str]) -> Vec<Finding> {
     let items = configuration.given(path).into_iter();
     let items = items.flat_map(|item| item.items().iter().chain([item]));
-    let objection = |item: &Item| {
+    let finding = |item: &Item| {
         let value = match &item.data {
             Data::Text(text) => text.clone(),
             Data::Bool(switch) => switch.to_string(),
@@ -133,7 +133,7 @@ fn not_among(configuration: &Configuration, path: &str, choices: &[&str]) -> Vec
         (!choices.contains(&value.as_str()))
             .then(|| configuration.refuse(path, item, fault).remedy(choose(&value, choices)))
     };
-    items.filter_map(objection).collect()
+    items.filter_map(finding).collect()
 }
 
 fn choose(given: &str, choices: &[&str]) -> String {
@@ -143,8 +143,8 @@ fn choose(given: &str, choices: &[&str]) -> String {
     }
 }
 
-fn entries(configuration: &Configuration, (path, keys, fault): MapCheck) -> Vec<Objection> {
-    let objection = |(key, item): (&str, &Item)| {
+fn entries(configuration: &Configuration, (path, keys, fault): MapCheck) -> Vec<Finding> {
+    let finding = |(key, item): (&str, &Item)| {
         if !keys.contains(&key) {
             return Some(
                 configuration
@@ -157,7 +157,7 @@ fn entries(configuration: &Configuration, (path, keys, fault): MapCheck) -> Vec<
             configuration.refuse(path, item, format_args!("takes {form} for {key}, not {value:?}"))
         })
     };
-    configuration.given(path).into_iter().flat_map(Item::entries).filter_map(objection).collect()
+    configuration.given(path).into_iter().flat_map(Item::entries).filter_map(finding).collect()
 }
 
 fn amount(text: &str) -> Option<&'static str> {
@@ -180,7 +180,7 @@ fn is_plain_path(text: &str) -> bool {
             && steps.all(|it| !["", ".", ".."].contains(&it)))
 }
 
-fn unknown_driver(configuration: &Configuration) -> Option<Objection> {
+fn unknown_driver(configuration: &Configuration) -> Option<Finding> {
     const PATH: &str = "cgroupDriver";
     const DRIVERS: [&str; 2] = ["cgroupfs", "systemd"];
     let item = configuration.given(PATH)?;
@@ -194,16 +194,16 @@ fn unknown_driver(configuration: &Configuration) -> Option<Objection> {
     )
 }
 
-fn skipped_address(configuration: &Configuration) -> Option<Objection> {
+fn skipped_address(configuration: &Configuration) -> Option<Finding> {
     const PATH: &str = "--node-ip";
     let item = configuration.given(PATH)?;
     let mut parts = item.text().filter(|it| !it.is_empty())?.split(',');
     let part = parts.find(|it| go_value::address(it.trim()).is_none())?;
-    let objection = Ground::Ignored.at(
+    let finding = Ground::Ignored.at(
         &item.origin,
         format!("kubelet passes over {part:?} in {PATH}, as it is no IP address"),
     );
-    Some(objection.remedy("write the address itself").of_flag(configuration.flag(PATH)))
+    Some(finding.remedy("write the address itself").of_flag(configuration.flag(PATH)))
 }
 
 fn node_addresses(text: &str, _: Series) -> Option<String> {
@@ -216,9 +216,9 @@ fn node_addresses(text: &str, _: Series) -> Option<String> {
     unless(is_sound, "takes one IP address, or one of IPv4 and one of IPv6")
 }
 
-fn node_labels(configuration: &Configuration) -> Vec<Objection> {
+fn node_labels(configuration: &Configuration) -> Vec<Finding> {
     const PATH: &str = "--node-labels";
-    let objection = |(key, item): (&str, &Item)| {
+    let finding = |(key, item): (&str, &Item)| {
         if let Err(rule) = labels::check_key(key).and(labels::check_value(item.text()?)) {
             return Some(configuration.refuse(
                 PATH,
@@ -226,17 +226,17 @@ fn node_labels(configuration: &Configuration) -> Vec<Objection> {
                 format_args!("cannot set {key}: {rule}"),
             ));
         }
-        let objection =
+        let finding =
             Ground::ForbiddenLabel.at(&item.origin, format!("kubelet may not set the label {key}"));
         (!labels::may_set(configuration.table, key))
-            .then(|| objection.of_flag(configuration.flag(PATH)))
+            .then(|| finding.of_flag(configuration.flag(PATH)))
     };
-    configuration.given(PATH).into_iter().flat_map(Item::entries).filter_map(objection).collect()
+    configuration.given(PATH).into_iter().flat_map(Item::entries).filter_map(finding).collect()
 }
 
-fn taints(configuration: &Configuration) -> Vec<Objection> {
+fn taints(configuration: &Configuration) -> Vec<Finding> {
     const PATH: &str = "registerWithTaints";
-    let objection = |taint: &Item| {
+    let finding = |taint: &Item| {
         let part = |name| taint.get(name).and_then(Item::text).unwrap_or_default();
         let checked = labels::check_key(part("key")).and(labels::check_value(part("value")));
         let rule = match part("effect") {
@@ -246,12 +246,12 @@ fn taints(configuration: &Configuration) -> Vec<Objection> {
         };
         Some(configuration.refuse(PATH, taint, format_args!("has a bad taint: {rule}")))
     };
-    configuration.list(PATH).unwrap_or_default().iter().filter_map(objection).collect()
+    configuration.list(PATH).unwrap_or_default().iter().filter_map(finding).collect()
 }
 
-fn reserved_memory(configuration: &Configuration) -> Vec<Objection> {
+fn reserved_memory(configuration: &Configuration) -> Vec<Finding> {
     const PATH: &str = "reservedMemory";
-    let (mut objections, mut seen) = (Vec::new(), BTreeSet::new());
+    let (mut findings, mut seen) = (Vec::new(), BTreeSet::new());
     for reservation in configuration.list(PATH).unwrap_or_default() {
         let node = reservation.get("numaNode").and_then(number).unwrap_or_default() as i64;
         for (kind, limit) in reservation.get("limits").into_iter().flat_map(Item::entries) {
@@ -268,8 +268,8 @@ fn reserved_memory(configuration: &Configuration) -> Vec<Objection> {
             } else {
                 continue;
             };
-            objections.push(configuration.refuse(PATH, limit, fault));
+            findings.push(configuration.refuse(PATH, limit, fault));
         }
     }
-    objections
+    findings
 }

@@ -1,12 +1,13 @@
 //! `ExecStart=` and its relatives: from the line as written to the arguments of the process.
 
+use super::Tree;
 use super::environment::Environment;
 use super::specifier::Specifiers;
 use super::traced::Traced;
 use super::unit_file::{Directive, is_plain};
 use super::words::{Quoting, Words};
-use super::{Problem, ProblemKind, Tree};
 use crate::model::Origin;
+use crate::node::{Finding, Ground};
 
 #[derive(Clone, Debug)]
 pub struct Command {
@@ -34,21 +35,21 @@ pub fn parse(
     line: &Directive,
     specifiers: &Specifiers,
     list: &mut Vec<Command>,
-) -> Result<(), Problem> {
-    let problem = |is_fatal: bool, reason: &str| {
-        let kind = if is_fatal { ProblemKind::Refused } else { ProblemKind::IgnoredLine };
-        kind.at(line.origin.clone(), format!("{}= is unusable, as {reason}", line.key))
+) -> Result<(), Finding> {
+    let finding = |is_fatal: bool, reason: &str| {
+        let kind = if is_fatal { Ground::Refused } else { Ground::IgnoredLine };
+        kind.at(&line.origin, format!("{}= is unusable, as {reason}", line.key))
     };
     if line.value.is_empty() {
         list.clear();
     }
     let mut words = Words::new(&line.value, Quoting::Command);
     while let Some(first) = words.next() {
-        let first = first.map_err(|reason| problem(false, reason))?;
+        let first = first.map_err(|reason| finding(false, reason))?;
         if first.bytes() != b";" {
             let (prefixes, program) = split_prefixes(&first);
             let command = Command::new(&prefixes, &program, &mut words, specifiers);
-            list.push(command.map_err(|reason| problem(!prefixes.contains('-'), &reason))?);
+            list.push(command.map_err(|reason| finding(!prefixes.contains('-'), &reason))?);
         }
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::unit_file::Directive;
-use super::{Problem, ProblemKind};
+use crate::node::{Finding, Ground};
 
 const SERVICE_SECTIONS: [&str; 3] = ["Unit", "Service", "Install"];
 
@@ -24,10 +24,10 @@ static KNOWN: LazyLock<BTreeMap<&str, Vec<&str>>> = LazyLock::new(|| {
 });
 
 /// Why systemd ignores this directive in a service, if it does.
-pub fn check(Directive { section, key, origin, .. }: &Directive) -> Result<(), Problem> {
+pub fn check(Directive { section, key, origin, .. }: &Directive) -> Result<(), Finding> {
     let ignored = |reason: String| {
         let message = format!("{key}= under [{section}] is ignored: {reason}");
-        ProblemKind::UnknownDirective.at(origin.clone(), message)
+        Ground::UnknownDirective.at(origin, message)
     };
     if !SERVICE_SECTIONS.contains(&section.as_str()) {
         return Err(ignored("a service has only [Unit], [Service] and [Install]".into()));

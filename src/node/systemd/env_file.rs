@@ -1,10 +1,11 @@
 //! The syntax of the files that `EnvironmentFile=` names. It resembles a shell's, and is not.
 
+use super::Tree;
 use super::traced::{Traced, is_newline, is_space, starts_comment};
 use super::unit_file::BYTE_ORDER_MARK;
 use super::variable::{Variable, is_variable_name};
-use super::{Problem, ProblemKind, Tree};
 use crate::model::Origin;
+use crate::node::{Finding, Ground};
 
 /// Before this release, a backslash at the end of a comment made a comment of the next line too.
 const COMMENTS_END_AT_NEWLINE: u32 = 254;
@@ -12,7 +13,7 @@ const COMMENTS_END_AT_NEWLINE: u32 = 254;
 #[derive(Default)]
 pub struct EnvFile {
     pub variables: Vec<Variable>,
-    pub problems: Vec<Problem>,
+    pub findings: Vec<Finding>,
 }
 
 impl EnvFile {
@@ -20,16 +21,16 @@ impl EnvFile {
     pub fn read(tree: &Tree, path: &str) -> Option<Self> {
         Some(
             parse(&tree.read(path)?, tree)
-                .unwrap_or_else(|problem| Self { variables: Vec::new(), problems: vec![problem] }),
+                .unwrap_or_else(|finding| Self { variables: Vec::new(), findings: vec![finding] }),
         )
     }
 }
 
 /// An error is the reason why systemd takes nothing at all from the file.
-pub fn parse(text: &Traced, tree: &Tree) -> Result<EnvFile, Problem> {
+pub fn parse(text: &Traced, tree: &Tree) -> Result<EnvFile, Finding> {
     if text.bytes().contains(&0) {
         let message = "the whole file is skipped, as it holds NUL bytes; it may be UTF-16";
-        return Err(ProblemKind::EnvSyntax.at(Origin::whole(&text.origin().file), message));
+        return Err(Ground::EnvSyntax.at(&Origin::whole(&text.origin().file), message));
     }
     let mut parser = EnvParser { text, tree, at: 0, file: EnvFile::default() };
     loop {
@@ -81,11 +82,11 @@ impl EnvParser<'_> {
             && line.bytes().first().is_some_and(|&byte| !starts_comment(byte))
         {
             let reason = "this systemd continues a comment that ends in a backslash";
-            self.skip(&line, ProblemKind::EnvSyntax, reason);
+            self.skip(&line, Ground::EnvSyntax, reason);
         }
     }
 
-    fn assignment(&mut self) -> Result<(), Problem> {
+    fn assignment(&mut self) -> Result<(), Finding> {
         let start = self.at;
         self.at = self.text.skip(start + 1, |byte| byte != b'=' && !is_newline(byte));
         let key = self.text.slice(start..self.at).trimmed();
@@ -96,10 +97,10 @@ impl EnvParser<'_> {
             Some(value) if !key.is_utf8() || !value.is_utf8() => {
                 let message = "the whole file is skipped, as this line is not UTF-8; \
                                it may be Windows-1252 or Latin-1";
-                return Err(ProblemKind::EnvSyntax.at(line.origin(), message));
+                return Err(Ground::EnvSyntax.at(&line.origin(), message));
             }
             Some(_) if name == "Environment" => {
-                self.skip(&line, ProblemKind::EnvSyntax, "that is how a unit sets a variable");
+                self.skip(&line, Ground::EnvSyntax, "that is how a unit sets a variable");
             }
             Some(value) if is_variable_name(&name) => self.file.variables.push(Variable {
                 name,
@@ -108,11 +109,11 @@ impl EnvParser<'_> {
                 is_from_file: true,
             }),
             Some(_) if name.split_whitespace().next() == Some("export") => {
-                self.skip(&line, ProblemKind::Export, "systemd does not know `export`");
+                self.skip(&line, Ground::Export, "systemd does not know `export`");
             }
             // It is of use to a shell that reads the same file, and sets nothing.
             None if name.starts_with("export ") => {}
-            _ => self.skip(&line, ProblemKind::EnvSyntax, self.fault_of(&name, start)),
+            _ => self.skip(&line, Ground::EnvSyntax, self.fault_of(&name, start)),
         }
         Ok(())
     }
@@ -130,7 +131,7 @@ impl EnvParser<'_> {
         }
     }
 
-    fn skip(&mut self, line: &Traced, kind: ProblemKind, reason: &str) {
+    fn skip(&mut self, line: &Traced, ground: Ground, reason: &str) {
         let text = line.to_string();
         let text = text.trim_start_matches(BYTE_ORDER_MARK);
         let holds_flag = text.split([' ', '\t', '=', '"', '\'']).any(|word| {
@@ -139,8 +140,8 @@ impl EnvParser<'_> {
         let is_grave = (holds_flag || text.contains("_ARGS")) && !text.starts_with(['#', ';']);
         // What else such a file sets, a proxy's password for one, is not for a bug report.
         let shown = text.split_once('=').filter(|_| !is_grave).map_or(text, |(name, _)| name);
-        let problem = kind.at(line.origin(), format!("`{shown}` is skipped, as {reason}"));
-        self.file.problems.push(problem.grave_if(is_grave));
+        let finding = ground.at(&line.origin(), format!("`{shown}` is skipped, as {reason}"));
+        self.file.findings.push(finding.grave_if(is_grave));
     }
 
     /// Quoted parts, with the spaces between them dropped, then a bare part in which quotes are ordinary.
@@ -156,8 +157,8 @@ impl EnvParser<'_> {
         if self.peek() == Some(b'#') && !value.is_empty() {
             let message =
                 "a comment cannot follow a value on its line: it becomes part of the value";
-            let problem = ProblemKind::EnvSyntax.at(self.origin(), message);
-            self.file.problems.push(problem.grave_if(value.bytes().starts_with(b"-")));
+            let finding = Ground::EnvSyntax.at(&self.origin(), message);
+            self.file.findings.push(finding.grave_if(value.bytes().starts_with(b"-")));
         }
         self.bare(&mut value);
         value
@@ -179,8 +180,8 @@ impl EnvParser<'_> {
         }
         let takes_more_lines = self.text.bytes()[start..].trim_ascii_end().contains(&b'\n');
         let message = "a quote is not closed, so the value runs to the end of the file";
-        let problem = ProblemKind::EnvSyntax.at(origin, message);
-        self.file.problems.push(problem.grave_if(takes_more_lines));
+        let finding = Ground::EnvSyntax.at(&origin, message);
+        self.file.findings.push(finding.grave_if(takes_more_lines));
     }
 
     fn bare(&mut self, value: &mut Traced) {

@@ -7,8 +7,9 @@ use super::traced::Traced;
 use super::unit_file::{self, Directive};
 use super::variable::{Variable, is_variable_name};
 use super::words::{Quoting, Words};
-use super::{Problem, ProblemKind, Tree, env_file, search};
+use super::{Tree, env_file, search};
 use crate::model::Origin;
+use crate::node::{Finding, Ground};
 
 /// One `EnvironmentFile=` line.
 pub struct FileReference {
@@ -43,22 +44,20 @@ impl Environment {
     }
 
     /// Applies an `Environment=` line, and returns what it had to drop.
-    pub(super) fn assign(&mut self, line: &Directive, specifiers: &Specifiers) -> Vec<Problem> {
+    pub(super) fn assign(&mut self, line: &Directive, specifiers: &Specifiers) -> Vec<Finding> {
         if line.value.is_empty() {
             self.current.clear();
         }
-        let mut problems = Vec::new();
+        let mut findings = Vec::new();
         for word in Words::new(&line.value, Quoting::Strict) {
             let word =
                 word.map_err(|reason| format!("the rest of the line is skipped, as {reason}"));
             match word.and_then(|word| assignment(&word, specifiers)) {
                 Ok(variable) => self.set(variable),
-                Err(message) => {
-                    problems.push(ProblemKind::IgnoredLine.at(line.origin.clone(), message))
-                }
+                Err(message) => findings.push(Ground::IgnoredLine.at(&line.origin, message)),
             }
         }
-        problems
+        findings
     }
 
     /// Applies an `EnvironmentFile=` line.
@@ -91,10 +90,10 @@ impl Environment {
     }
 
     /// Does what systemd leaves until it starts the service.
-    pub(super) fn complete(&mut self, tree: &Tree, specifiers: &Specifiers) -> Vec<Problem> {
-        let mut problems = Vec::new();
+    pub(super) fn complete(&mut self, tree: &Tree, specifiers: &Specifiers) -> Vec<Finding> {
+        let mut findings = Vec::new();
         for reference in std::mem::take(&mut self.references) {
-            self.read_files(&reference, tree, &mut problems);
+            self.read_files(&reference, tree, &mut findings);
             self.references.push(reference);
         }
         for (name, variable) in Self::manager_defaults(tree, specifiers).current {
@@ -109,10 +108,10 @@ impl Environment {
                 self.current.remove(name);
             }
         }
-        problems
+        findings
     }
 
-    fn read_files(&mut self, reference: &FileReference, tree: &Tree, problems: &mut Vec<Problem>) {
+    fn read_files(&mut self, reference: &FileReference, tree: &Tree, findings: &mut Vec<Finding>) {
         let FileReference { pattern, is_optional, origin } = reference;
         let mut failure = None;
         let paths = tree.glob(pattern);
@@ -123,10 +122,10 @@ impl Environment {
             match tree.read(&path).map(|text| env_file::parse(&text, tree)) {
                 Some(Ok(file)) => {
                     file.variables.into_iter().for_each(|variable| self.set(variable));
-                    problems.extend(file.problems);
+                    findings.extend(file.findings);
                 }
-                Some(Err(problem)) => {
-                    problems.push(problem);
+                Some(Err(finding)) => {
+                    findings.push(finding);
                     failure = Some(format!("{path} is not text"));
                 }
                 None => failure = Some(format!("{path} is not a file")),
@@ -136,7 +135,7 @@ impl Environment {
         }
         if let Some(failure) = failure.filter(|_| !is_optional) {
             let message = format!("the service needs its environment file, but {failure}");
-            problems.push(ProblemKind::MissingEnvFile.at(origin.clone(), message));
+            findings.push(Ground::MissingEnvFile.at(origin, message));
         }
     }
 

@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::command::{self, Argument, Command};
 use super::condition::{self, Condition};
 use super::environment::Environment;
-use super::problem::MOST_PROBLEMS;
 use super::specifier::Specifiers;
 use super::unit_file::{self, Directive};
-use super::{Problem, ProblemKind, Tree, UnitFiles, directive};
+use super::{Tree, UnitFiles, directive};
 use crate::model::Origin;
+use crate::node::{Finding, Ground};
 
+/// A service with more is refused: its files are of some other kind.
+const MOST_FINDINGS: usize = 500;
 const START: &str = "ExecStart";
 const COMMAND_KEYS: [&str; 7] = [
     "ExecCondition",
@@ -32,7 +34,7 @@ pub struct Service {
     pub argv: Vec<Argument>,
     /// The unit's own `ExecStart=`, whatever the drop-ins did with it.
     pub unit_start: Option<Command>,
-    pub problems: Vec<Problem>,
+    pub findings: Vec<Finding>,
     /// The variables that any command mentions, even one that a drop-in has since reset.
     pub mentioned: BTreeSet<String>,
     commands: BTreeMap<String, Vec<Command>>,
@@ -55,8 +57,8 @@ impl Service {
         if !files.is_masked {
             service.read_all(tree, &files);
         }
-        if let Some(Problem { origin, .. }) = service.problems.get(MOST_PROBLEMS) {
-            tree.refuse(format!("{origin} is past the limit of {MOST_PROBLEMS} unusable lines"));
+        if let Some(Finding { origin, .. }) = service.findings.get(MOST_FINDINGS) {
+            tree.refuse(format!("{origin} is past the limit of {MOST_FINDINGS} unusable lines"));
         }
         Self { files, ..service }
     }
@@ -67,34 +69,34 @@ impl Service {
         let specifiers = Specifiers::new(tree, &name, &real_unit);
         if let Some(Err(fatal)) = files.unit.as_ref().map(|unit| self.read(unit, tree, &specifiers))
         {
-            return self.problems.push(fatal);
+            return self.findings.push(fatal);
         }
         self.unit_start = self.start().cloned();
         for drop_in in &files.drop_ins {
             // What is fatal in a unit only ends a drop-in.
-            if let Err(Problem { origin, message, .. }) = self.read(drop_in, tree, &specifiers) {
+            if let Err(Finding { origin, message, .. }) = self.read(drop_in, tree, &specifiers) {
                 let message = format!("the rest of the file is skipped: {message}");
-                self.problems.push(ProblemKind::IgnoredLine.at(origin, message));
+                self.findings.push(Ground::IgnoredLine.at(&origin, message));
             }
         }
-        self.problems.extend(self.environment.complete(tree, &specifiers));
-        self.problems.extend(self.refusal(files.unit.as_deref()));
-        if let Some(start) = self.start().filter(|_| self.problem(ProblemKind::Refused).is_none()) {
+        self.findings.extend(self.environment.complete(tree, &specifiers));
+        self.findings.extend(self.refusal(files.unit.as_deref()));
+        if let Some(start) = self.start().filter(|_| self.finding(Ground::Refused).is_none()) {
             self.argv = start.arguments(&self.environment, tree);
         }
     }
 
-    fn read(&mut self, path: &str, tree: &Tree, specifiers: &Specifiers) -> Result<(), Problem> {
+    fn read(&mut self, path: &str, tree: &Tree, specifiers: &Specifiers) -> Result<(), Finding> {
         let Some(file) = tree.read(path) else {
             return Ok(());
         };
         for line in unit_file::parse(&file) {
-            if self.problems.len() > MOST_PROBLEMS || !tree.spend(0) {
+            if self.findings.len() > MOST_FINDINGS || !tree.spend(0) {
                 break;
             }
             match line.and_then(|line| self.apply(line, tree, specifiers)) {
-                Err(fatal) if fatal.kind == ProblemKind::Refused => return Err(fatal),
-                Err(problem) => self.problems.push(problem),
+                Err(fatal) if fatal.ground == Ground::Refused => return Err(fatal),
+                Err(finding) => self.findings.push(finding),
                 Ok(()) => {}
             }
         }
@@ -106,14 +108,14 @@ impl Service {
         line: Directive,
         tree: &Tree,
         specifiers: &Specifiers,
-    ) -> Result<(), Problem> {
+    ) -> Result<(), Finding> {
         directive::check(&line)?;
         let skipped = |reason: String| {
             let message = format!("{}= is skipped, as {reason}", line.key);
-            ProblemKind::IgnoredLine.at(line.origin.clone(), message)
+            Ground::IgnoredLine.at(&line.origin, message)
         };
         match line.key.as_str() {
-            "Environment" => self.problems.extend(self.environment.assign(&line, specifiers)),
+            "Environment" => self.findings.extend(self.environment.assign(&line, specifiers)),
             "EnvironmentFile" => self.environment.refer(&line, specifiers).map_err(skipped)?,
             "UnsetEnvironment" => self.environment.unassign(&line, specifiers),
             key if COMMAND_KEYS.contains(&key) => {
@@ -132,7 +134,7 @@ impl Service {
     }
 
     /// What systemd finds wrong with the service as a whole.
-    fn refusal(&self, unit: Option<&str>) -> Option<Problem> {
+    fn refusal(&self, unit: Option<&str>) -> Option<Finding> {
         let word = |key| self.last(&[key], |value| Some(value.to_owned()));
         let is_oneshot = word("Type").is_some_and(|(kind, _)| kind == "oneshot");
         let always_restarts =
@@ -153,7 +155,7 @@ impl Service {
             }
             _ => return None,
         };
-        Some(ProblemKind::Refused.at(origin, message))
+        Some(Ground::Refused.at(&origin, message))
     }
 
     pub fn commands(&self, key: &str) -> &[Command] {
@@ -181,8 +183,8 @@ impl Service {
         )
     }
 
-    pub fn problem(&self, kind: ProblemKind) -> Option<&Problem> {
-        self.problems.iter().find(|problem| problem.kind == kind)
+    pub fn finding(&self, ground: Ground) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.ground == ground)
     }
 
     pub fn unmet_conditions(&self) -> Vec<&Condition> {

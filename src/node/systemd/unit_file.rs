@@ -1,8 +1,8 @@
 //! The syntax of units and drop-ins: sections, assignments, comments and continued lines.
 
 use super::traced::{Traced, is_newline, is_space, starts_comment};
-use super::{Problem, ProblemKind};
 use crate::model::Origin;
+use crate::node::{Finding, Ground};
 
 pub const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -15,25 +15,25 @@ pub struct Directive {
 }
 
 /// Each assignment, or what is wrong with its line. systemd reads nothing after a `Refused` line.
-pub fn parse(file: &Traced) -> impl Iterator<Item = Result<Directive, Problem>> {
+pub fn parse(file: &Traced) -> impl Iterator<Item = Result<Directive, Finding>> {
     let mut section = None;
     let lines = joined_lines(file).into_iter();
     lines.filter_map(move |line| parse_line(&line.trimmed(), &mut section).transpose())
 }
 
-fn parse_line(line: &Traced, section: &mut Option<String>) -> Result<Option<Directive>, Problem> {
+fn parse_line(line: &Traced, section: &mut Option<String>) -> Result<Option<Directive>, Finding> {
     let (text, origin) = (line.to_string(), line.origin());
     if text.is_empty() {
         return Ok(None);
     }
     if !line.is_utf8() {
         let message = "the line is not UTF-8; it may be Windows-1252 or UTF-16";
-        return Err(ProblemKind::Refused.at(origin, message));
+        return Err(Ground::Refused.at(&origin, message));
     }
     if let Some(header) = text.strip_prefix('[') {
         let name = header.strip_suffix(']').filter(|name| is_plain(name));
         let message = format!("`{text}` is not a section header");
-        let name = name.ok_or_else(|| ProblemKind::Refused.at(origin, message))?;
+        let name = name.ok_or_else(|| Ground::Refused.at(&origin, message))?;
         // No real section comes near this length, and each directive holds a copy of the name.
         *section = Some(name.chars().take(100).collect());
         return Ok(None);
@@ -41,7 +41,7 @@ fn parse_line(line: &Traced, section: &mut Option<String>) -> Result<Option<Dire
     let skipped = |reason: &str| {
         let message = format!("`{text}` is skipped, as {reason}");
         let is_comment = text.starts_with(['#', ';']);
-        Err(ProblemKind::IgnoredLine.at(line.origin(), message).grave_if(!is_comment))
+        Err(Ground::IgnoredLine.at(&line.origin(), message).grave_if(!is_comment))
     };
     match (section.as_ref(), line.split_once(b'=')) {
         (Some(section), _) if section.starts_with("X-") => Ok(None),

@@ -7,27 +7,27 @@ use crate::check::lint::finding::Hit;
 use crate::format::go_value;
 use crate::model::KUBEADM_FLAGS;
 use crate::node::kubelet::arguments::{Flag, LIST_FLAGS, settings};
-use crate::node::kubelet::{Ground, Objection};
 use crate::node::systemd::Argument;
+use crate::node::{Finding, Ground};
 
 /// What the reader of kubelet's settings found on one ground.
-pub fn objections(case: &Case, ground: Ground) -> Vec<Hit> {
+pub fn of_settings(case: &Case, ground: Ground) -> Vec<Hit> {
     let references = case.service.environment.references.iter();
     let mut patterns = references.map(|it| it.pattern.as_str());
     let unwritten = patterns.find(|it| case.comes_at_boot(it) && case.tree.glob(it).is_empty());
-    let hit = |objection: &Objection| {
-        let hit = Hit::from(objection);
-        match (unwritten, &objection.flag) {
+    let hit = |finding: &Finding| {
+        let hit = Hit::from(finding);
+        match (unwritten, &finding.flag) {
             (Some(file), Some(flag)) if matches!(ground, Ground::BadValue | Ground::Ignored) => {
                 Hit::unchecked(format!("--{flag}, whose value may come from {file} at boot"))
             }
-            _ if &*objection.origin.file == KUBEADM_FLAGS && ground == Ground::UnknownFlag => {
+            _ if &*finding.origin.file == KUBEADM_FLAGS && ground == Ground::UnknownFlag => {
                 hit.remedy("delete it from this file, which an earlier kubeadm wrote")
             }
             _ => hit,
         }
     };
-    case.startup.objections.iter().filter(|it| it.ground == ground).map(hit).collect()
+    case.startup.findings.iter().filter(|it| it.ground == ground).map(hit).collect()
 }
 
 pub fn bad_argument(case: &Case) -> Vec<Hit> {

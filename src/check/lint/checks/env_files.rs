@@ -6,7 +6,8 @@ use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::model::Origin;
 use crate::model::{Format, KUBEADM_FLAGS, ReadContent, ReadEntry, Role};
-use crate::node::systemd::{EnvFile, Problem, ProblemKind, Variable};
+use crate::node::systemd::{EnvFile, Variable};
+use crate::node::{Finding, Ground};
 
 /// Debian's, Red Hat's, and Kubespray's.
 const USUAL_FILES: [&str; 3] =
@@ -84,12 +85,12 @@ fn edited_in_vain(case: &Case, path: &str) -> Option<Hit> {
             .get(&set.name)
             .is_some_and(|it| it.value.bytes() == set.value.bytes())
     };
-    let EnvFile { variables, problems } = EnvFile::read(case.tree, path)?;
+    let EnvFile { variables, findings } = EnvFile::read(case.tree, path)?;
     let lost = variables.iter().find(|set| !set.value.is_empty() && !is_in_force(set));
     let message = format!("{path} has settings that are never read: {}", what_is_read(case));
     let hit = match lost {
         Some(lost) => Hit::at(&lost.origin, message),
-        None => Hit::at(&problems.iter().find(|it| it.is_grave)?.origin, message),
+        None => Hit::at(&findings.iter().find(|it| it.is_grave)?.origin, message),
     };
     // A tool with a unit of its own, such as Kubespray, leaves kubeadm's file unread on purpose.
     Some(hit.grave_if(path != KUBEADM_FLAGS && case.runs_kubelet_itself()))
@@ -138,13 +139,13 @@ pub fn env_file_missing(case: &Case) -> Vec<Hit> {
             references.iter().any(|it| it.origin == *origin && awaited(&it.pattern))
         }
     };
-    let problems = case.service.problems.iter().filter(|it| it.kind == ProblemKind::MissingEnvFile);
-    let hit = |problem: &Problem| match references.iter().find(|it| it.origin == problem.origin) {
+    let findings = case.service.findings.iter().filter(|it| it.ground == Ground::MissingEnvFile);
+    let hit = |finding: &Finding| match references.iter().find(|it| it.origin == finding.origin) {
         Some(it) if case.comes_at_boot(&it.pattern) => {
             Hit::unchecked(format!("{}, which is written at boot", it.pattern))
         }
         // Something else may write a file that the packages lack.
-        _ => Hit::from(problem).grave_if(case.is_node()),
+        _ => Hit::from(finding).grave_if(case.is_node()),
     };
-    problems.filter(|it| !is_excused(&it.origin)).map(hit).collect()
+    findings.filter(|it| !is_excused(&it.origin)).map(hit).collect()
 }

@@ -4,8 +4,9 @@ use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::check::lint::surroundings::{ENDPOINT, InstalledRuntime, Surroundings};
 use crate::model::{KUBELET_UNIT, ReadPackage, Series};
+use crate::node::Ground;
 use crate::node::runtime::{CONTAINERD_CONFIG, Runtime, RuntimeSetting};
-use crate::node::systemd::{self, Enablement, ProblemKind, Service, file_name};
+use crate::node::systemd::{self, Enablement, Service, file_name};
 
 /// The first containerd with the version of CRI that kubelet speaks.
 const FIRST_WITH_CRI_V1: Series = Series(1, 6);
@@ -64,9 +65,9 @@ fn will_not_start(node: &Surroundings, installed: &InstalledRuntime) -> Option<H
     }
     let then_restart =
         format!("correct it, then run `systemctl daemon-reload` and `systemctl restart {name}`");
-    if let Some(problem) = service.problem(ProblemKind::Refused) {
+    if let Some(finding) = service.finding(Ground::Refused) {
         return Some(
-            Hit::at(&problem.origin, format!("{name} will not start: {}", problem.message))
+            Hit::at(&finding.origin, format!("{name} will not start: {}", finding.message))
                 .remedy(then_restart),
         );
     }

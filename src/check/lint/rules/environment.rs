@@ -3,7 +3,7 @@
 use crate::check::lint::Severity;
 use crate::check::lint::checks::{arguments, env_files, variables};
 use crate::check::lint::rule::{Rule, Scope};
-use crate::node::systemd::ProblemKind;
+use crate::node::Ground;
 
 pub const RULES: &[Rule] = &[
     Rule {
@@ -44,7 +44,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "env-export",
         severity: Severity::Error,
-        check: Scope::Syntax(ProblemKind::Export),
+        check: Scope::Syntax(Ground::Export),
         explanation: "To systemd, `export NAME` is an invalid name, so it skips the line. A warning \
             when the line holds no flags.",
         remedy: "remove the word `export`",
@@ -52,7 +52,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "env-syntax",
         severity: Severity::Error,
-        check: Scope::Syntax(ProblemKind::EnvSyntax),
+        check: Scope::Syntax(Ground::EnvSyntax),
         explanation: "systemd skips a line that starts with a byte-order mark or is not \
             `NAME=value`, and a whole file that is not UTF-8. A quote that is not closed \
             swallows the lines after it. A warning when no flag is lost.",

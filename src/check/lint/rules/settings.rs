@@ -2,7 +2,7 @@
 
 use crate::check::lint::Severity;
 use crate::check::lint::rule::{Rule, Scope};
-use crate::node::kubelet::Ground;
+use crate::node::Ground;
 
 pub const RULES: &[Rule] = &[
     Rule {

@@ -3,13 +3,13 @@
 use crate::check::lint::Severity;
 use crate::check::lint::checks::{node, variables};
 use crate::check::lint::rule::{Rule, Scope};
-use crate::node::systemd::ProblemKind;
+use crate::node::Ground;
 
 pub const RULES: &[Rule] = &[
     Rule {
         id: "unit-refused",
         severity: Severity::Error,
-        check: Scope::Syntax(ProblemKind::Refused),
+        check: Scope::Syntax(Ground::Refused),
         explanation: "systemd will not load the service: a line is not UTF-8, a section header or a \
             command cannot be parsed, or there is not exactly one `ExecStart=`.",
         remedy: "correct the line; `systemd-analyze verify` gives systemd's own words",
@@ -17,7 +17,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "unknown-directive",
         severity: Severity::Error,
-        check: Scope::Syntax(ProblemKind::UnknownDirective),
+        check: Scope::Syntax(Ground::UnknownDirective),
         explanation: "systemd ignores a directive that is misspelt or in the wrong section, such as \
             `OnBootSec=` under `[Service]`. A warning when the name resembles no known \
             one, as a later systemd may know it.",
@@ -27,7 +27,7 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "ignored-line",
         severity: Severity::Error,
-        check: Scope::Syntax(ProblemKind::IgnoredLine),
+        check: Scope::Syntax(Ground::IgnoredLine),
         explanation: "systemd skips a line, or part of one, that it cannot use. The usual causes \
             are a drop-in with no section header, a missing backslash, and an \
             `Environment=` with spaces and no quotes.",
