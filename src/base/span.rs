@@ -3,12 +3,19 @@
 use std::borrow::{Borrow, Cow};
 use std::cmp::Ordering;
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, Range};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, Deserializer};
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-/// Bytes of the config file. It is empty for a value from a flag, a manifest or pkg/.
+/// The name under which a [`Spanned`] asks for its value. A deserializer that knows the name
+/// answers with the start, the end and the value. Any other gives the value alone.
+pub const SPANNED: &str = "kubesmith::Spanned";
+
+/// Bytes of the config file. It is empty for a value from most flags, a manifest or pkg/.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Span {
     start: usize,
@@ -26,6 +33,12 @@ impl Span {
 
     pub fn around<T>(self, value: T) -> Spanned<T> {
         Spanned { value, span: self }
+    }
+}
+
+impl From<Range<usize>> for Span {
+    fn from(Range { start, end }: Range<usize>) -> Self {
+        Self { start, end }
     }
 }
 
@@ -88,11 +101,34 @@ impl<T: Ord> Ord for Spanned<T> {
     }
 }
 
+impl<T: Serialize> Serialize for Spanned<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.value.serialize(serializer)
+    }
+}
+
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Spanned<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let parsed = toml::Spanned::<T>::deserialize(deserializer)?;
-        let Range { start, end } = parsed.span();
-        Ok(Span { start, end }.around(parsed.into_inner()))
+        deserializer.deserialize_newtype_struct(SPANNED, SpannedVisitor(PhantomData))
+    }
+}
+
+struct SpannedVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de>> Visitor<'de> for SpannedVisitor<T> {
+    type Value = Spanned<T>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a value")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, parts: A) -> Result<Spanned<T>, A::Error> {
+        let (start, end, value) = Deserialize::deserialize(SeqAccessDeserializer::new(parts))?;
+        Ok(Span { start, end }.around(value))
+    }
+
+    fn visit_newtype_struct<D: Deserializer<'de>>(self, value: D) -> Result<Spanned<T>, D::Error> {
+        T::deserialize(value).map(Spanned::from)
     }
 }
 

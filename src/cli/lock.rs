@@ -25,6 +25,9 @@ pub struct Args {
     json: bool,
 
     #[command(flatten)]
+    pub(super) set: super::SetArgs,
+
+    #[command(flatten)]
     inputs: InputArgs,
 }
 

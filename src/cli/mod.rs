@@ -18,6 +18,7 @@ mod lock;
 mod man;
 mod repo;
 mod reproduce;
+mod set;
 mod sign;
 mod terminal;
 mod verify;
@@ -33,6 +34,7 @@ use clap::{Parser, Subcommand};
 use crate::base::error::{Blame, Error, Result};
 use crate::base::ui::{Level, Ui};
 use crate::config::Config;
+use set::SetArgs;
 
 /// Build deb and rpm packages of kubelet and its companions, and prove that they work
 #[derive(Parser)]
@@ -125,7 +127,9 @@ fn dispatch(Cli { config, verbose, quiet, command }: Cli) -> Result<Outcome> {
     let ui = &Ui::new(terminal::Stderr::new(least));
     let path = config.as_deref();
     match command {
-        Verb::Build(args) => with_config(path, ui, |config| build::run(args, config, ui)),
+        Verb::Build(args) => {
+            with_changed_config(path, args.set.clone(), ui, |config| build::run(args, config, ui))
+        }
         Verb::Verify(args) => with_config(path, ui, |config| verify::run(args, config, ui)),
         Verb::Lint(args) => with_config(path, ui, |config| lint::run(args, config, ui)),
         Verb::Doctor(args) => with_config(path, ui, |config| doctor::run(args, config, ui)),
@@ -136,7 +140,9 @@ fn dispatch(Cli { config, verbose, quiet, command }: Cli) -> Result<Outcome> {
         Verb::Channel(args) => with_config(path, ui, |config| channel::run(args, config, ui)),
         Verb::Bundle(args) => bundle::run(args, ui),
         Verb::Reproduce(args) => with_config(path, ui, |config| reproduce::run(args, config, ui)),
-        Verb::Lock(args) => with_config(path, ui, |config| lock::run(args, config, ui)),
+        Verb::Lock(args) => {
+            with_changed_config(path, args.set.clone(), ui, |config| lock::run(args, config, ui))
+        }
         Verb::Init(args) => init::run(args, path),
         Verb::Distros(args) => with_config(path, ui, |config| distros::run(args, config)),
         Verb::Completions(args) => completions::run(args),
@@ -149,6 +155,16 @@ fn with_config(
     ui: &Ui,
     run: impl FnOnce(&Config) -> Result<Outcome>,
 ) -> Result<Outcome> {
-    let config = Config::load(path, ui)?;
+    with_changed_config(path, SetArgs::default(), ui, run)
+}
+
+/// For a command that takes `--set`.
+fn with_changed_config(
+    path: Option<&Path>,
+    set: SetArgs,
+    ui: &Ui,
+    run: impl FnOnce(&Config) -> Result<Outcome>,
+) -> Result<Outcome> {
+    let config = Config::load(path, set.assignments, ui)?;
     run(&config).map_err(|error| config.locate(error))
 }

@@ -146,10 +146,8 @@ impl Day {
 
 impl<'de> Deserialize<'de> for Day {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let value = toml::Value::deserialize(deserializer)?;
-        let text =
-            value.as_datetime().map(ToString::to_string).or(value.as_str().map(str::to_owned));
-        let date = text.and_then(|it| it.trim().parse().ok());
+        let value = serde_json::Value::deserialize(deserializer)?;
+        let date = value.as_str().and_then(|text| text.trim().parse().ok());
         date.filter(|it: &Date| (1980..=2100).contains(&it.year())).map(Self).ok_or_else(|| {
             de::Error::custom("expected a date from 1980 to 2100, such as 2026-11-02")
         })

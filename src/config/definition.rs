@@ -91,11 +91,6 @@ impl Definition {
         Ok(())
     }
 
-    /// Not the user's own, whatever its name.
-    pub fn is_built_in(&self) -> bool {
-        !self.stock_files.is_empty()
-    }
-
     pub fn needs_input(&self) -> bool {
         self.binaries().chain(self.plugins()).next().is_some()
     }

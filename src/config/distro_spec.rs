@@ -15,11 +15,11 @@ use crate::model::{
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct DistroSpec {
     /// The distro that supplies every key left out, except name, aliases and dist-tag.
-    pub inherits: Option<Spanned<String>>,
+    inherits: Option<Spanned<String>>,
     /// For people to read. Default: the id.
     name: Option<Line>,
     /// Other ids that mean this distro.
-    pub aliases: Option<Vec<Spanned<DistroId>>>,
+    aliases: Option<Vec<DistroId>>,
     /// The end of the release field. Default: the id.
     dist_tag: Option<DistroId>,
     format: Option<Format>,
@@ -55,45 +55,34 @@ pub struct DistroSpec {
 }
 
 impl DistroSpec {
-    /// The distro `id`, with the keys that this leaves out taken from `base`.
-    pub fn over(self, id: &DistroId, base: Option<&Distro>) -> Result<Distro> {
-        fn required<T>(key: &str, value: Option<T>) -> Result<T> {
-            value.ok_or_else(|| Error::input(format!("missing field `{key}`")))
-        }
-        /// The value of a key here, else in `base`.
-        macro_rules! either {
-            ($key:ident) => {
-                self.$key.or_else(|| base.map(|base| base.$key.clone()))
-            };
-        }
-        let itself = base.filter(|base| self.inherits.is_none() && base.id == *id);
-        let aliases = self.aliases.map(|all| all.into_iter().map(|it| it.value).collect());
-        let mut dependency_names = base.map(|it| it.dependency_names.clone()).unwrap_or_default();
-        dependency_names.extend(self.dependency_names.unwrap_or_default());
-        let os_release = self.os_release.map(|all| all.iter().map(Line::to_string).collect());
+    /// For a spec that holds what it inherits. Keys that are still unset get their defaults.
+    pub fn into_distro(self, id: &DistroId) -> Result<Distro> {
+        let os_release = self.os_release.unwrap_or_default();
         Ok(Distro {
             id: id.clone(),
-            dist_tag: self.dist_tag.unwrap_or_else(|| itself.map_or(id, |it| &it.dist_tag).clone()),
-            name: self.name.as_deref().or(itself.map(|it| &*it.name)).unwrap_or(id).to_owned(),
-            aliases: aliases.or_else(|| itself.map(|it| it.aliases.clone())).unwrap_or_default(),
-            format: required("format", either!(format))?,
-            env_dir: required("env-dir", either!(env_dir))?,
-            unit_dir: required("unit-dir", either!(unit_dir))?,
-            preset_dir: required("preset-dir", either!(preset_dir))?,
-            dependency_names,
-            compressors: required("compressors", either!(compressors))?,
-            weak_dependencies: either!(weak_dependencies).unwrap_or(true),
-            glibc: required("glibc", either!(glibc))?,
-            rpm_version: self.rpm_version.or_else(|| base?.rpm_version),
-            systemd_version: self.systemd_version.or_else(|| base?.systemd_version),
-            refuses_sha1: either!(refuses_sha1).unwrap_or(false),
-            selinux: either!(selinux).unwrap_or(false),
-            cgroup_v1: either!(cgroup_v1).unwrap_or(false),
-            package_manager: required("package-manager", either!(package_manager))?,
-            image: self.image.map(|it| it.to_string()).or_else(|| base?.image.clone()),
-            os_release: os_release
-                .or_else(|| base.map(|it| it.os_release.clone()))
-                .unwrap_or_default(),
+            dist_tag: self.dist_tag.unwrap_or_else(|| id.clone()),
+            name: self.name.as_deref().unwrap_or(id).to_owned(),
+            aliases: self.aliases.unwrap_or_default(),
+            format: required("format", self.format)?,
+            env_dir: required("env-dir", self.env_dir)?,
+            unit_dir: required("unit-dir", self.unit_dir)?,
+            preset_dir: required("preset-dir", self.preset_dir)?,
+            dependency_names: self.dependency_names.unwrap_or_default(),
+            compressors: required("compressors", self.compressors)?,
+            weak_dependencies: self.weak_dependencies.unwrap_or(true),
+            glibc: required("glibc", self.glibc)?,
+            rpm_version: self.rpm_version,
+            systemd_version: self.systemd_version,
+            refuses_sha1: self.refuses_sha1.unwrap_or(false),
+            selinux: self.selinux.unwrap_or(false),
+            cgroup_v1: self.cgroup_v1.unwrap_or(false),
+            package_manager: required("package-manager", self.package_manager)?,
+            image: self.image.map(|image| image.to_string()),
+            os_release: os_release.iter().map(Line::to_string).collect(),
         })
     }
+}
+
+fn required<T>(key: &str, value: Option<T>) -> Result<T> {
+    value.ok_or_else(|| Error::input(format!("missing field `{key}`")))
 }

@@ -7,9 +7,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::distro_spec::DistroSpec;
-use super::parse::Document;
+use super::table::Table;
+use super::typing::unknown_key;
 use super::{Changelog, KubeletArgs, Product, Recipe, RepositorySpec};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::span::Spanned;
 use crate::model::{
     Arch, Compression, DistroId, InstallPath, Line, PackageName, Revision, VersionRequest,
@@ -57,23 +58,38 @@ pub struct ConfigFile {
     /// Variables for every template.
     pub vars: BTreeMap<Spanned<String>, Value>,
     /// Changes to built-in distros, and new distros.
-    pub distro: BTreeMap<Spanned<DistroId>, DistroSpec>,
+    distro: BTreeMap<Spanned<DistroId>, DistroSpec>,
     pub lint: LintSpec,
     /// Where the packages are published.
     pub repository: RepositorySpec,
 }
 
 impl ConfigFile {
-    pub(super) fn read(mut document: Document<'_>) -> Result<Self> {
-        let (mut versions, mut mirrors) = (BTreeMap::new(), BTreeMap::new());
+    pub(super) fn read(table: &Table) -> Result<Self> {
+        Self::read_keys(table.clone()).map_err(|error| Self::unknown_key_of(table).unwrap_or(error))
+    }
+
+    fn read_keys(mut table: Table) -> Result<Self> {
+        let mut versions = BTreeMap::new();
+        let mut mirrors = BTreeMap::new();
         for product in Product::all() {
-            if let Some(given) = document.take::<Spanned<String>>(&product.version_key())? {
+            if let Some(given) = table.take::<Spanned<String>>(&product.version_key())? {
                 let request = product.request(&given).map_err(|error| error.about(given.span))?;
                 versions.insert(product, given.span.around(request));
             }
-            mirrors.extend(document.take(&product.mirror_key)?.map(|url| (product, url)));
+            if let Some(url) = table.take(&product.mirror_key)? {
+                mirrors.insert(product, url);
+            }
         }
-        Ok(Self { versions, mirrors, ..document.finish()? })
+        Ok(Self { versions, mirrors, ..table.read()? })
+    }
+
+    /// The schema knows every key to suggest. The struct lacks the products' keys and `release`.
+    fn unknown_key_of(table: &Table) -> Option<Error> {
+        let schema = schemars::schema_for!(Self);
+        let known = schema.get("properties")?.as_object()?;
+        let key = table.0.keys().find(|key| !known.contains_key(key.as_str()))?;
+        Some(unknown_key(key, known.keys()).about(key.span))
     }
 }
 

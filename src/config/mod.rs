@@ -1,7 +1,9 @@
 //! From kubesmith.toml, the flags and pkg/ to the settings of one build.
 
+mod assignment;
 mod builtin;
 mod changelog;
+mod config_text;
 mod definition;
 mod distro_spec;
 mod distros;
@@ -10,13 +12,16 @@ mod file_spec;
 mod hooks;
 mod kubelet;
 mod large_file;
-mod parse;
+mod layers;
 mod recipe;
 mod repository;
 mod resolve;
 mod service_spec;
 mod settings;
 mod sources;
+mod stock;
+mod table;
+mod typing;
 mod upstream;
 mod user_spec;
 mod values;
@@ -26,6 +31,7 @@ use std::sync::Arc;
 
 pub use builtin::is_built_in;
 pub use changelog::{Changelog, ChangelogEntry, Day, EntryVersion};
+pub use config_text::ConfigText;
 pub use definition::Definition;
 pub use distros::Distros;
 pub use file::ConfigFile;
@@ -33,20 +39,21 @@ pub use file_spec::{FileContent, FileSpec};
 pub use hooks::{HookScript, Moment};
 pub use kubelet::{FlagName, FlagValues, KubeletArgs};
 pub use large_file::LargeFile;
-pub use parse::Document;
 pub use recipe::{Recipe, Relations};
 pub use repository::{Publication, RepositorySpec};
 pub use resolve::Overrides;
 pub use service_spec::{Preset, ServiceSpec};
 pub use settings::Settings;
+pub use table::Table;
 pub use upstream::{PluginSet, Product};
 pub use user_spec::UserSpec;
-pub use values::{BinaryName, Delay, Mode, Text, UnitName};
+pub use values::{BinaryName, Mode, Text};
 
 use crate::base::error::{Error, Location, Result};
 use crate::base::text;
 use crate::base::ui::Ui;
 use crate::model::ReleaseName;
+use layers::Layers;
 
 pub const DEFAULT_PATH: &str = "kubesmith.toml";
 
@@ -60,96 +67,91 @@ pub struct Config {
     /// Set where `file` has that release's table laid over it.
     pub release: Option<ReleaseName>,
     releases: Vec<Self>,
-    path: PathBuf,
-    text: Arc<str>,
+    /// The keys of `file`, still untyped, to lay over the built-in packages and distros.
+    table: Table,
+    text: Arc<ConfigText>,
 }
 
 impl Config {
-    /// Reads `path`, else ./kubesmith.toml if there is one.
-    pub fn load(path: Option<&Path>, ui: &Ui) -> Result<Self> {
+    /// Reads `path`, else ./kubesmith.toml if there is one, and lays each `KEY=VALUE` over it.
+    pub fn load(path: Option<&Path>, assignments: Vec<String>, ui: &Ui) -> Result<Self> {
         let default = Path::new(DEFAULT_PATH);
         // A dangling link counts, so that it is reported.
-        match path.or(default.symlink_metadata().is_ok().then_some(default)) {
-            Some(path) => {
-                ui.detail(format_args!("reading {}", path.display()));
-                Self::parse(path, text::read(path, TEXT_LIMIT)?)
-            }
-            None => Ok(Self::default()),
+        let has_default = default.symlink_metadata().is_ok();
+        let mut written = ConfigText { assignments, ..ConfigText::default() };
+        if path.is_some() || has_default {
+            written.path = path.unwrap_or(default).to_owned();
+            ui.detail(format_args!("reading {}", written.path.display()));
+            written.text = text::read(&written.path, TEXT_LIMIT)?;
         }
+        let written = Arc::new(written);
+        Self::parse(&written).map_err(|error| written.locate_misreading(error))
     }
 
-    fn parse(path: &Path, text: String) -> Result<Self> {
-        let bare = Self { path: path.to_owned(), text: text.into(), ..Self::default() };
-        let read = |document, release| {
-            let file = ConfigFile::read(document).map_err(|error| bare.locate(error))?;
-            Ok(Self {
-                file,
-                release,
-                path: bare.path.clone(),
-                text: bare.text.clone(),
-                releases: Vec::new(),
-            })
+    fn parse(text: &Arc<ConfigText>) -> Result<Self> {
+        let layers = Layers::merge(Table::parse(&text.text)?, &text.parse_assignments()?)?;
+        let read = |table: Table, release: Option<ReleaseName>| -> Result<Self> {
+            let file = ConfigFile::read(&table)?;
+            Ok(Self { file, release, releases: Vec::new(), table, text: Arc::clone(text) })
         };
-        let mut document = Document::new(path, &bare.text)?;
-        let overlays = document.take_overlays("release")?;
-        let base = read(document, None)?;
-        let releases = overlays.into_iter().map(|(name, document)| read(document, Some(name)));
-        Ok(Self { releases: releases.collect::<Result<_>>()?, ..base })
+        let mut config = read(layers.base, None)?;
+        for (name, table) in layers.releases {
+            config.releases.push(read(table, Some(name))?);
+        }
+        Ok(config)
     }
 
     /// Those named, else all. A file with no `[release.NAME]` is one release.
     pub fn releases(&self, names: &[ReleaseName]) -> Result<Vec<&Self>> {
-        let known = Vec::from_iter(self.release_names().map(|it| &**it));
-        if let Some(name) = names.iter().find(|it| !known.contains(&&***it)) {
-            let error = Error::input(format!("the config has no [release.{name}]"));
-            return Err(if known.is_empty() { error } else { error.suggest(name, known) });
+        if let Some(name) = names.iter().find(|name| self.find_release(name).is_none()) {
+            return Err(layers::unknown_release(name, self.release_names()));
         }
-        let is_wanted = |it: &&Self| {
-            names.is_empty() || it.release.as_ref().is_some_and(|it| names.contains(it))
-        };
-        Ok(if known.is_empty() {
-            vec![self]
-        } else {
-            self.releases.iter().filter(is_wanted).collect()
-        })
+        if self.releases.is_empty() {
+            return Ok(vec![self]);
+        }
+        let mut releases: Vec<&Self> = self.releases.iter().collect();
+        if !names.is_empty() {
+            releases.retain(|release| names.iter().any(|name| release.is_release(name)));
+        }
+        Ok(releases)
     }
 
     pub fn release_names(&self) -> impl Iterator<Item = &ReleaseName> {
         self.releases.iter().filter_map(|it| it.release.as_ref())
     }
 
+    fn is_release(&self, name: &ReleaseName) -> bool {
+        self.release.as_ref() == Some(name)
+    }
+
+    fn find_release(&self, name: &ReleaseName) -> Option<&Self> {
+        self.releases.iter().find(|release| release.is_release(name))
+    }
+
     /// That of a release, if the file has such a one.
     pub fn repository_of(&self, release: Option<&ReleaseName>) -> &RepositorySpec {
-        &self
-            .releases
-            .iter()
-            .find(|it| it.release.as_ref() == release)
-            .unwrap_or(self)
-            .file
-            .repository
+        let release = release.and_then(|name| self.find_release(name));
+        &release.unwrap_or(self).file.repository
     }
 
     /// Where a path written in the file leads.
     pub fn resolve(&self, written: &str) -> PathBuf {
-        self.path.parent().unwrap_or(Path::new("")).join(written.trim())
+        self.text.path.parent().unwrap_or(Path::new("")).join(written.trim())
     }
 
     /// The built-in distros and the file's own.
     pub fn distros(&self) -> Result<Distros> {
-        Distros::new(&self.file.distro)
+        Distros::new(&self.table.tables_under("distro")?)
     }
 
     /// Where `[kubelet] extra-args` gives a flag.
     pub fn place_of_flag(&self, flag: &str) -> Option<Location> {
         let name = self.file.kubelet.extra_args.keys().find(|it| it.replace('_', "-") == flag)?;
-        Some(Location::new(self.path.display(), &self.text, name.span.range()?))
+        self.text.location(name.span)
     }
 
     /// Points an error at the value that it blames.
     pub fn locate(&self, error: Error) -> Error {
-        match error.span.range().filter(|_| error.location.is_none()) {
-            Some(range) => error.at(Location::new(self.path.display(), &self.text, range)),
-            None => error,
-        }
+        self.text.locate(error)
     }
 }

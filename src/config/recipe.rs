@@ -66,47 +66,6 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// With the keys that it leaves out taken from `base`. Tables merge, and lists replace.
-    pub(super) fn over(self, mut base: Self) -> Self {
-        // A format's list would otherwise hide the one that the user wrote for both.
-        if self.conflicts.is_some() {
-            (base.deb.conflicts, base.rpm.conflicts) = (None, None);
-        }
-        Self {
-            name: self.name.or(base.name),
-            version: self.version.or(base.version),
-            version_from: self.version_from.or(base.version_from),
-            revision: self.revision.or(base.revision),
-            changelog: self.changelog.or(base.changelog),
-            per_channel: self.per_channel.or(base.per_channel),
-            arch: self.arch.or(base.arch),
-            per_minor: self.per_minor.or(base.per_minor),
-            on_request: self.on_request.or(base.on_request),
-            with_dependencies: self.with_dependencies.or(base.with_dependencies),
-            users: self.users.or(base.users),
-            scripts: self.scripts,
-            summary: self.summary.or(base.summary),
-            description: self.description.or(base.description),
-            license: self.license.or(base.license),
-            license_file: self.license_file,
-            homepage: self.homepage.or(base.homepage),
-            depends: self.depends.or(base.depends),
-            recommends: self.recommends.or(base.recommends),
-            provides: self.provides.or(base.provides),
-            conflicts: self.conflicts.or(base.conflicts),
-            replaces: self.replaces.or(base.replaces),
-            deb: self.deb.over(base.deb),
-            rpm: self.rpm.over(base.rpm),
-            service: match (self.service, base.service) {
-                (Some(own), Some(base)) => Some(own.over(base)),
-                (own, base) => own.or(base),
-            },
-            templates: base.templates.into_iter().chain(self.templates).collect(),
-            files: self.files,
-            retired_config: self.retired_config.or(base.retired_config),
-        }
-    }
-
     /// Whether it has its own text for the built-in file of this name, by any way to give one.
     pub fn replaces_file(&self, name: &str) -> bool {
         let has_text =
@@ -159,16 +118,4 @@ pub struct Relations {
     pub provides: Option<Vec<Spanned<Dependency>>>,
     pub conflicts: Option<Vec<Spanned<Dependency>>>,
     pub replaces: Option<Vec<Spanned<Dependency>>>,
-}
-
-impl Relations {
-    fn over(self, base: Self) -> Self {
-        Self {
-            depends: self.depends.or(base.depends),
-            recommends: self.recommends.or(base.recommends),
-            provides: self.provides.or(base.provides),
-            conflicts: self.conflicts.or(base.conflicts),
-            replaces: self.replaces.or(base.replaces),
-        }
-    }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::repository::SUBSCRIBER;
 use super::sources::{SourceReader, key_for};
+use super::table::Table;
 use super::{
-    Changelog, Config, Definition, FileSpec, HookScript, Recipe, Settings, TEXT_LIMIT, builtin,
-    parse,
+    Changelog, Config, Definition, FileSpec, HookScript, Settings, TEXT_LIMIT, builtin, stock,
 };
 use crate::base::error::{Error, Result, nearest};
 use crate::base::span::Spanned;
@@ -29,11 +29,6 @@ impl Settings {
         file.kubelet.check()?;
         file.changelog.iter().try_for_each(Changelog::check)?;
         let publication = file.repository.publication(&config.resolve(""))?;
-        // Once there is a [repository], a `version` there is only the built-in package's.
-        let own = file
-            .package
-            .iter()
-            .filter(|(name, _)| publication.is_none() || *name.value != *SUBSCRIBER);
         let distros = if flags.distros.is_empty() { &file.distros } else { &flags.distros };
         let mut settings = Self {
             conventions: Conventions::Current,
@@ -62,17 +57,23 @@ impl Settings {
             vars: file.vars.clone(),
             allow: file.lint.allow.clone(),
             distros: config.distros()?.select(distros)?,
-            packages: stock_packages(own.map(|(name, recipe)| (&name.value, recipe)))?,
+            packages: stock_packages()?,
             publication,
             templates: built_in_templates().collect(),
             files: BTreeMap::new(),
             large_files: BTreeMap::new(),
             origins: BTreeMap::new(),
         };
-        for (name, recipe) in &file.package {
-            settings.add_recipe(config, name, recipe.clone())?;
+        for (name, changes) in config.table.tables_under("package")? {
+            settings.add_recipe(config, &name, changes)?;
         }
+        let published: Vec<&str> = file
+            .package
+            .iter()
+            .map(|(name, recipe)| &**recipe.name.as_deref().unwrap_or(name))
+            .collect();
         for (name, Definition { recipe, .. }) in &mut settings.packages {
+            stock::drop_conflicts_with(&published, recipe);
             recipe.revision.take_if(|_| flags.revision.is_some());
             if let Some(publication) =
                 settings.publication.as_ref().filter(|_| recipe.per_channel == Some(true))
@@ -92,12 +93,15 @@ impl Settings {
     pub fn with_current_built_ins(&self) -> Self {
         let mut settings = self.clone();
         settings.templates.extend(built_in_templates());
-        for (name, stock) in
-            stock_packages(self.packages.iter().map(|(name, it)| (name, &it.recipe)))
-                .unwrap_or_default()
-        {
+        for (name, stock) in stock_packages().unwrap_or_default() {
             if let Some(definition) = settings.packages.get_mut(&name) {
-                definition.recipe = std::mem::take(&mut definition.recipe).over(stock.recipe);
+                let recipe = &mut definition.recipe;
+                if recipe.conflicts.is_none() {
+                    recipe.deb.conflicts =
+                        recipe.deb.conflicts.take().or(stock.recipe.deb.conflicts);
+                    recipe.rpm.conflicts =
+                        recipe.rpm.conflicts.take().or(stock.recipe.rpm.conflicts);
+                }
                 definition.stock_files = stock.stock_files;
             }
         }
@@ -108,25 +112,23 @@ impl Settings {
         &mut self,
         config: &Config,
         name: &Spanned<PackageName>,
-        mut recipe: Recipe,
+        changes: Table,
     ) -> Result<()> {
-        let stock = self.packages.remove(&**name);
-        if stock.is_none() && recipe.version.is_none() && recipe.version_from.is_none() {
-            let error = Error::input(format!(
-                "the package {name} is not built in, so it needs a `version`"
-            ))
-            .about(name.span);
-            let known: Vec<&str> = builtin::RECIPES.iter().map(|(name, _)| *name).collect();
-            return Err(match nearest(name, &known) {
-                Some(_) => error.suggest(name, known),
-                None => error,
-            });
+        let written = &config.file.package[name];
+        match self.packages.get(&name.value) {
+            Some(built_in) => stock::check_version(built_in, written, name)?,
+            None if written.version.is_none() && written.version_from.is_none() => {
+                return Err(needs_a_version(name));
+            }
+            None => {}
         }
-        let Definition { recipe: base, stock_files, mut hooks, .. } = stock.unwrap_or_default();
-        for (template, path) in &mut recipe.templates {
-            check_replaceable(template, name, &stock_files)
+        let mut definition = stock::define(name, changes)?;
+        let Definition { recipe, stock_files, hooks, .. } = &mut definition;
+        for (template, path) in &written.templates {
+            check_replaceable(template, name, stock_files)
                 .map_err(|error| error.about(template.span))?;
-            path.value = self.read_template(config, path)?;
+            let key = self.read_template(config, path)?;
+            recipe.templates.insert(template.clone(), path.span.around(key));
         }
         for (&moment, path) in &recipe.scripts {
             let hook = HookScript::read(moment, &config.resolve(path));
@@ -148,14 +150,7 @@ impl Settings {
         let read = |path: &Spanned<String>| {
             text::read(&config.resolve(path), TEXT_LIMIT).map_err(|error| error.about(path.span))
         };
-        let license_text = recipe.license_file.as_ref().map(read).transpose()?;
-        let definition = Definition {
-            recipe: recipe.over(base),
-            stock_files,
-            hooks,
-            license_text,
-            span: name.span,
-        };
+        definition.license_text = recipe.license_file.as_ref().map(read).transpose()?;
         definition.check()?;
         self.packages.insert(name.value.clone(), definition);
         Ok(())
@@ -178,36 +173,23 @@ fn built_in_templates() -> impl Iterator<Item = (String, String)> {
     builtin::TEMPLATES.iter().map(|&(name, text)| (name.to_owned(), text.to_owned()))
 }
 
-fn stock_packages<'a>(
-    own: impl Iterator<Item = (&'a PackageName, &'a Recipe)>,
-) -> Result<BTreeMap<PackageName, Definition>> {
-    let own: Vec<_> = own.collect();
-    let published =
-        Vec::from_iter(own.iter().map(|(name, it)| &**it.name.as_deref().unwrap_or(name)));
-    let define = |&(name, text): &(&str, &str)| {
-        let mut recipe: Recipe = parse::built_in(name, text)?;
-        // A package that the user calls `kubernetes` is not the distro's.
-        for conflicts in
-            [&mut recipe.deb.conflicts, &mut recipe.rpm.conflicts].into_iter().flatten()
-        {
-            conflicts.retain(|it| it.alternatives.iter().all(|it| !published.contains(&&*it.name)));
-        }
-        let hook = |(moment, path): (_, Spanned<String>)| {
-            let (_, text) = builtin::HOOKS.iter().find(|(name, _)| *name == *path)?;
-            Some(HookScript { moment, text: (*text).to_owned() })
-        };
-        let hooks = std::mem::take(&mut recipe.scripts).into_iter().filter_map(hook).collect();
-        let stock_files = std::mem::take(&mut recipe.files);
-        Ok((name.parse()?, Definition { recipe, stock_files, hooks, ..Definition::default() }))
-    };
-    let mut stock: BTreeMap<PackageName, _> =
-        builtin::RECIPES.iter().map(define).collect::<Result<_>>()?;
-    // Such a name was free in 0.1.0, so a table with a version of its own is the user's package.
-    for (name, _) in own.iter().filter(|(_, it)| it.version.is_some() || it.version_from.is_some())
-    {
-        stock.retain(|other, it| other != *name || it.recipe.on_request.is_none());
+fn stock_packages() -> Result<BTreeMap<PackageName, Definition>> {
+    let mut packages = BTreeMap::new();
+    for (name, _) in builtin::RECIPES {
+        let name: PackageName = name.parse()?;
+        packages.insert(name.clone(), stock::define(&name.into(), Table::default())?);
     }
-    Ok(stock)
+    Ok(packages)
+}
+
+fn needs_a_version(name: &Spanned<PackageName>) -> Error {
+    let message = format!("the package {name} is not built in, so it needs a `version`");
+    let error = Error::input(message).about(name.span);
+    let known: Vec<&str> = builtin::RECIPES.iter().map(|(name, _)| *name).collect();
+    match nearest(name, &known) {
+        Some(_) => error.suggest(name, known),
+        None => error,
+    }
 }
 
 /// Replacing a template that the package never renders would do nothing, silently.

@@ -8,7 +8,8 @@ use crate::base::span::Spanned;
 use crate::model::Line;
 
 /// A key that was not written stays `None`, so that checks can tell a choice from a default.
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+/// Manifests hold it in this form too, so a key keeps its name, and a new one is skipped when unset.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[schemars(description = "How the package's systemd unit is set up.")]
 pub struct ServiceSpec {
@@ -19,6 +20,7 @@ pub struct ServiceSpec {
     /// Default: false.
     pub restart_on_upgrade: Option<bool>,
     /// Starts it on a first install, unless an admin's preset disables it. Default: false.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub start_on_install: Option<bool>,
     /// Default: the unit's name, in the distro's env-dir.
     pub env_file: Option<Spanned<Line>>,
@@ -45,26 +47,6 @@ pub struct ServiceSpec {
 }
 
 impl ServiceSpec {
-    pub(super) fn over(self, base: Self) -> Self {
-        Self {
-            unit: self.unit.or(base.unit),
-            preset: self.preset.or(base.preset),
-            restart_on_upgrade: self.restart_on_upgrade.or(base.restart_on_upgrade),
-            start_on_install: self.start_on_install.or(base.start_on_install),
-            env_file: self.env_file.or(base.env_file),
-            start_requires: self.start_requires.or(base.start_requires),
-            start_delay: self.start_delay.or(base.start_delay),
-            restart_delay: self.restart_delay.or(base.restart_delay),
-            pid_file: self.pid_file.or(base.pid_file),
-            after: self.after.or(base.after),
-            wants: self.wants.or(base.wants),
-            exec_start_pre: self.exec_start_pre.or(base.exec_start_pre),
-            exec_start_post: self.exec_start_post.or(base.exec_start_post),
-            exec_stop_post: self.exec_stop_post.or(base.exec_stop_post),
-            exec_reload: self.exec_reload.or(base.exec_reload),
-        }
-    }
-
     pub fn unit_of(&self, package: &str) -> String {
         self.unit.as_ref().map_or_else(|| format!("{package}.service"), ToString::to_string)
     }

@@ -13,4 +13,5 @@ pub mod listing;
 pub mod openpgp;
 pub mod package_file;
 pub mod rpm;
+pub mod toml_tree;
 pub mod yaml;

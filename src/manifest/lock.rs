@@ -9,10 +9,11 @@ use serde::{Deserialize, Serialize};
 use super::schema::Head;
 use crate::base::error::{Error, Result};
 use crate::base::output::{Change, OutputDir};
+use crate::base::span::Span;
 use crate::base::spelling::{checked_string, require};
 use crate::base::text;
 use crate::base::ui::Ui;
-use crate::config::Document;
+use crate::config::{ConfigText, Table};
 use crate::model::{Arch, PackageName, ReleaseName, Version};
 
 pub const LOCK_FILE: &str = "kubesmith.lock";
@@ -93,7 +94,7 @@ impl Lock {
 
     pub fn read(path: &Path, required: bool) -> Result<Option<Self>> {
         match (path.exists(), required) {
-            (true, _) => Self::parse(path, &text::read(path, SIZE_LIMIT)?).map(Some),
+            (true, _) => Self::parse(path, text::read(path, SIZE_LIMIT)?).map(Some),
             (false, false) => Ok(None),
             (false, true) => {
                 let message = format!("--locked needs {}, which does not exist", path.display());
@@ -102,13 +103,17 @@ impl Lock {
         }
     }
 
-    fn parse(path: &Path, text: &str) -> Result<Self> {
+    fn parse(path: &Path, text: String) -> Result<Self> {
+        let written = ConfigText::of_file(path, text);
         let damaged = |error: Error| {
             error.help("restore the file, or delete it and run `kubesmith lock` again")
         };
-        let document = || Document::new(path, text);
-        document().and_then(Document::finish::<Head>).map_err(damaged)?.check(path, SCHEMA)?;
-        let lock: Self = document().and_then(Document::finish).map_err(damaged)?;
+        // Without its span, which would later be taken for one in the config file.
+        let misread =
+            |error| damaged(Error { span: Span::default(), ..written.locate_misreading(error) });
+        let table = Table::parse(&written.text).map_err(misread)?;
+        table.clone().read::<Head>().map_err(misread)?.check(path, SCHEMA)?;
+        let lock: Self = table.read().map_err(misread)?;
         if let Some(FileIdentity { package, arch, .. }) = lock.repeated() {
             let message = format!("{} pins {package} for {arch} twice", path.display());
             return Err(damaged(Error::input(message)));

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toml::de::{DeTable, DeValue};
 
+use crate::format::toml_tree;
 use crate::model::Origin;
 use crate::node::systemd::Tree;
 
@@ -32,11 +33,10 @@ impl RuntimeConfig {
             let line = ends.partition_point(|&end| end < offset) + 1;
             Origin { line: line.try_into().ok(), ..Origin::whole(path) }
         };
-        let table = DeTable::parse(&text).map_err(|error| {
-            (at(error.span().unwrap_or_default().start), error.message().to_owned())
-        })?;
+        let table =
+            toml_tree::parse(&text).map_err(|error| (at(error.range.start), error.message))?;
         let mut config = Self::default();
-        config.add(tree, "", table.get_ref(), &at);
+        config.add(tree, "", &table, &at);
         Ok(config)
     }
 

@@ -21,7 +21,7 @@ fn keys_and_types() {
     refused("[package.kubelet.service]\nstart-dealy = '5s'", &["did you mean `start-delay`"]);
     refused("kubernetes-version = 1.30", &["write \"1.30\""]);
     refused("revision = 2", &["write \"2\""]);
-    refused("distros = 'el9'", &["write ['el9']"]);
+    refused("distros = 'el9'", &["write [\"el9\"]"]);
     refused("xz-filter = 'no'", &["true or false"]);
     refused("package.kubelet.service.preset = 'enabled'", &["did you mean `enable`"]);
     refused("package.kubelet.service.start-delay = 'soon'", &["like \"5s\""]);
@@ -30,7 +30,7 @@ fn keys_and_types() {
     refused("revision\u{a0}= '2'", &["non-breaking"]);
     refused("revision = “2”", &["curly quotes"]);
     refused("```toml", &["Markdown fence"]);
-    refused(&format!("vars.deep = {}", "[".repeat(5000)), &["recurs"]);
+    refused(&format!("vars.deep = {}", "[".repeat(5000)), &["limit of 128 levels"]);
 }
 
 #[test]

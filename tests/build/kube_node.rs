@@ -100,15 +100,32 @@ fn lint_judges_a_config_of_ones_own() {
 }
 
 #[test]
-fn a_config_that_took_these_names_and_paths_first_builds_what_it_did() {
+fn a_table_with_a_built_in_name_changes_the_built_in_package() {
+    for (table, key) in [
+        ("kube-containerd = { version = '2.3.4' }", "`containerd-version`"),
+        ("kube-runc = { version-from = 'kubernetes' }", "`runc-version`"),
+        ("kube-node = { version = '1.0.0' }", "`kubernetes-version`"),
+        ("kubernetes-cni = { version = '1.8.0' }", "`cni-version`"),
+    ] {
+        let ran = with_runtime(&format!("package.{table}"), "2.3.4").kubesmith(BUILD);
+        ran.says(2, &["is a built-in package", key, "kubesmith.toml:1:"]);
+    }
+
+    let sandbox = with_runtime(
+        "packages = ['kube-containerd']\npackage.kube-containerd = { version-from = 'containerd', summary = 'Ours' }",
+        "2.3.4",
+    );
+    sandbox.kubesmith(BUILD).ok();
+    assert!(sandbox.deb_field(RUNTIME, "Description").starts_with("Ours\n"));
+    assert!(sandbox.deb_file(RUNTIME, CONFIG).contains("SystemdCgroup"));
+}
+
+#[test]
+fn a_built_in_completion_gives_way_to_one_in_a_package_of_the_users() {
     let completion = "/usr/share/bash-completion/completions/kubectl";
     let sandbox = configured(&format!(
-        "[package.kube-node]\nversion = '1.0.0'\nfiles = [{{ source = 'kubesmith.toml', path = '{completion}' }}]"
+        "[package.extras]\nversion = '1.0.0'\nfiles = [{{ content = 'ours', path = '{completion}' }}]"
     ));
     sandbox.kubesmith(BUILD).ok();
-    assert_eq!(built(&sandbox), "kube-node kubeadm kubectl kubelet\n");
-    assert_eq!(
-        sandbox.deb_field("dist/debian12/kube-node_1.0.0-1.debian12_amd64.deb", "Depends"),
-        ""
-    );
+    assert_eq!(sandbox.deb_file("dist/debian12/extras*", completion), "ours");
 }

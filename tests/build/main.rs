@@ -21,6 +21,7 @@ mod recipes;
 mod relations;
 mod releases;
 mod reproducible;
+mod set;
 mod slow;
 mod sources;
 mod verbosity;

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::span::{Span, Spanned};
 use crate::base::ui::Ui;
 use crate::build::download;
-use crate::config::{Definition, PluginSet, Product, Settings};
+use crate::config::{PluginSet, Product, Settings};
 use crate::model::{Arch, PackageName, Series, Source, VersionRequest};
 
 /// What the user asked for. An empty list leaves the choice to us.
@@ -71,9 +71,7 @@ impl<'a> Gathering<'a> {
         let mut downloads: Vec<_> = wanted.download.iter().map(|it| it.value.clone()).collect();
         if wanted.binaries.is_empty() {
             for product in Product::all() {
-                let is_ours = |it: &&PackageName| {
-                    settings.packages.get(*it).is_some_and(Definition::is_built_in)
-                };
+                let is_ours = |it: &&PackageName| settings.packages.contains_key(*it);
                 downloads.extend(
                     product.files.keys().filter(is_ours).filter(|it| wanted.includes(it)).cloned(),
                 );

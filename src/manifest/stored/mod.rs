@@ -5,7 +5,6 @@ pub mod distro;
 mod file;
 mod publication;
 mod recipe;
-mod service;
 pub mod settings;
 
 pub use distro::StoredDistro;

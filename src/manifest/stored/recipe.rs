@@ -6,10 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use super::changelog::StoredChangelog;
 use super::file::StoredFile;
-use super::service::StoredService;
 use super::{all_bare, all_into, bare};
 use crate::base::span::Span;
-use crate::config::{Definition, HookScript, Moment, Product, Recipe, Relations, Text, UserSpec};
+use crate::config::{
+    Definition, HookScript, Moment, Product, Recipe, Relations, ServiceSpec, Text, UserSpec,
+};
 use crate::model::{
     AccountName, Dependency, InstallPath, Line, PackageArch, PackageName, Revision, SourceVersion,
 };
@@ -78,7 +79,7 @@ struct StoredRecipe {
     replaces: Option<Vec<Dependency>>,
     deb: StoredRelations,
     rpm: StoredRelations,
-    service: Option<StoredService>,
+    service: Option<ServiceSpec>,
     templates: BTreeMap<String, String>,
     files: Vec<StoredFile>,
     retired_config: Option<Vec<InstallPath>>,
@@ -107,7 +108,7 @@ impl From<Recipe> for StoredRecipe {
             replaces: it.replaces.map(all_bare),
             deb: it.deb.into(),
             rpm: it.rpm.into(),
-            service: it.service.map(Into::into),
+            service: it.service,
             templates: it
                 .templates
                 .into_iter()
@@ -147,7 +148,7 @@ impl From<StoredRecipe> for Recipe {
             replaces: it.replaces.map(all_into),
             deb: it.deb.into(),
             rpm: it.rpm.into(),
-            service: it.service.map(Into::into),
+            service: it.service,
             templates: it
                 .templates
                 .into_iter()
