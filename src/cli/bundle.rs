@@ -2,13 +2,16 @@ use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
 
+use super::changes::{AllowArgs, refuse};
 use super::sign::{KeyArgs, no_key};
 use super::{Outcome, terminal};
 use crate::base::error::Result;
 use crate::base::escape::printable;
 use crate::base::ui::Ui;
+use crate::config::Config;
 use crate::model::{Arch, VersionRequest};
-use crate::release::bundle::{self, BundleRequest, Wish};
+use crate::release::bundle::{self, BundleRequest, Bundled, Wish};
+use crate::release::gate::Gate;
 
 /// Write one tar from which a node with no network installs
 ///
@@ -50,6 +53,9 @@ pub struct Args {
     #[command(flatten)]
     key: KeyArgs,
 
+    #[command(flatten)]
+    allow: AllowArgs,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -63,16 +69,27 @@ pub(super) fn run(args: Args, ui: &Ui) -> Result<Outcome> {
         version: args.kubernetes_version.as_ref(),
         with: &args.with,
     };
-    let made = bundle::bundle(
+    let gate = &Gate::new(&Config::default(), &args.allow.rules, Vec::new())?;
+    let bundled = bundle::bundle(
         &BundleRequest {
             folder: &args.dir,
             wish,
             images: args.images.as_deref(),
             out: &args.out,
             signer,
+            gate,
         },
         ui,
     )?;
+    let made = match bundled {
+        Bundled::Written(made) => made,
+        Bundled::Refused(refusals) => {
+            if args.json {
+                terminal::print_json(&serde_json::json!({ "refusals": refusals }))?;
+            }
+            return Ok(refuse(&refusals, &[]));
+        }
+    };
     if args.json {
         terminal::print_json(&made)?;
         return Ok(Outcome::Done);

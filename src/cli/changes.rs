@@ -1,17 +1,19 @@
 //! What `repo` and the `channel` verbs that write have in common.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::sign::GIVE_A_KEY;
 use super::{Outcome, terminal};
-use crate::base::error::Result;
-use crate::base::escape::printable;
+use crate::base::error::{Error, Result};
+use crate::base::escape::{one_line, printable};
 use crate::base::ui::{self, Ui};
 use crate::config::Config;
+use crate::format::openpgp::{Certificate, key_file};
 use crate::model::{BaseUrl, Subscription};
-use crate::release::repo::{Signing, Summary, Workplace};
+use crate::release::gate::{Gate, Refusal, Rule};
+use crate::release::repo::{Signing, Summary, Verdict, Workplace};
 use crate::release::sign::Signer;
 use crate::release::store::{Access, RepoStore};
 
@@ -19,10 +21,47 @@ const UNCHANGED: &str = "already there";
 
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
+pub struct AllowArgs {
+    /// Let a rule of the gate pass; repeat it, or use commas
+    #[arg(long = "allow", value_name = "RULE", value_delimiter = ',', ignore_case = true)]
+    pub rules: Vec<Rule>,
+}
+
+/// What a verb that writes tells the gate.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct GateArgs {
+    #[command(flatten)]
+    allow: AllowArgs,
+
+    /// A public key that the repository may be signed by now; may be repeated
+    #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
+    old_key: Vec<PathBuf>,
+}
+
+impl GateArgs {
+    pub fn gate(&self, config: &Config) -> Result<Gate> {
+        Gate::new(config, &self.allow.rules, read_keys("--old-key", &self.old_key)?)
+    }
+}
+
+pub fn read_keys(flag: &str, paths: &[PathBuf]) -> Result<Vec<Certificate>> {
+    let read = |path: &PathBuf| {
+        let key = key_file::read_key(flag, path)?;
+        Certificate::new(&key).map_err(|error| error.context(path.display()))
+    };
+    paths.iter().map(read).collect()
+}
+
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
 pub struct ChangeArgs {
-    /// Say what would change, and change nothing
+    #[command(flatten)]
+    gate: GateArgs,
+
+    /// Say what would change or be refused, and change nothing; needs no key
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 
     /// Print JSON
     #[arg(long)]
@@ -36,7 +75,7 @@ pub struct Publishing<'a> {
     pub config: &'a Config,
 }
 
-pub type Work<'a> = &'a dyn Fn(Workplace<'_>) -> Result<Vec<Summary>>;
+pub type Work<'a> = &'a dyn Fn(Workplace<'_>) -> Result<Verdict>;
 
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -44,35 +83,59 @@ struct RepoReport {
     dry_run: bool,
     fingerprint: Option<String>,
     repositories: Vec<Summary>,
+    refusals: Vec<Refusal>,
 }
 
 impl ChangeArgs {
     pub fn run(&self, publishing: Publishing<'_>, ui: &Ui, work: Work<'_>) -> Result<Outcome> {
         let Publishing { root, signing, base_url, config } = publishing;
-        let store =
-            &RepoStore::open(root, if self.dry_run { Access::Read } else { Access::Write }, ui)?;
-        let repositories =
-            work(Workplace { store, signing, config, base_url, fixed_date: None, ui })?;
+        let gate = &self.gate.gate(config)?;
+        let access = if self.dry_run { Access::Read } else { Access::Write };
+        let store = &RepoStore::open(root, access, ui)?;
+        let Verdict { repositories, refusals } =
+            work(Workplace { store, signing, gate, config, base_url, fixed_date: None, ui })?;
         for summary in &repositories {
             summary.warnings.iter().for_each(|it| ui.warn(format_args!("{}: {it}", summary.path)));
-        }
-        if signing.signer.is_none() {
-            ui.warn(format_args!(
-                "the repositories are unsigned, so nodes cannot tell who made them; {GIVE_A_KEY}"
-            ));
         }
         let report = RepoReport {
             dry_run: self.dry_run,
             fingerprint: signing.signer.map(Signer::fingerprint),
             repositories,
+            refusals,
         };
         if self.json {
             terminal::print_json(&report)?;
-        } else {
+        }
+        if !report.refusals.is_empty() {
+            return Ok(refuse(&report.refusals, &report.repositories));
+        }
+        if !self.json {
             terminal::print(printable(&describe(&report, store, base_url.is_some())))?;
         }
         Ok(Outcome::Done)
     }
+}
+
+/// Tells on stderr why the gate refused. `landed` is what was written before another run got in the way.
+pub fn refuse(refusals: &[Refusal], landed: &[Summary]) -> Outcome {
+    for Refusal { path, finding } in refusals {
+        let path = path.as_ref().map(|path| format!("{path}: ")).unwrap_or_default();
+        let error = Error::input(one_line(&format!("{path}{}", finding.headline())));
+        terminal::report(&Error { help: finding.remedy.clone(), ..error });
+    }
+    let written = match landed {
+        [] => "nothing was written".to_owned(),
+        _ => format!(
+            "only {} had been written",
+            Vec::from_iter(landed.iter().map(|it| &*it.path)).join(", ")
+        ),
+    };
+    let rules = BTreeSet::from_iter(refusals.iter().filter_map(|it| it.finding.rule));
+    let rules = Vec::from_iter(rules.iter().map(Rule::to_string)).join(",");
+    terminal::to_stderr(format_args!(
+        "The change is refused, and {written}. To make it all the same, add --allow {rules}."
+    ));
+    Outcome::Fault
 }
 
 fn describe(report: &RepoReport, store: &RepoStore, asks_to_subscribe: bool) -> String {

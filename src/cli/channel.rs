@@ -4,17 +4,17 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::changes::{ChangeArgs, Publishing, Work};
+use super::changes::{AllowArgs, ChangeArgs, Publishing, Work, read_keys};
 use super::sign::KeyArgs;
 use super::{Outcome, terminal};
 use crate::base::error::Result;
 use crate::base::escape::{one_line, printable};
 use crate::base::ui::{self, Ui};
 use crate::config::Config;
-use crate::format::openpgp::{Certificate, key_file};
 use crate::model::ChannelPattern;
 use crate::release::channel::{self, Checkup, Inventory, ListedPackage, Promotion};
-use crate::release::repo::{Selector, Signing};
+use crate::release::gate::Gate;
+use crate::release::repo::{Resign, Selector, Signing};
 use crate::release::store::{Access, RepoStore};
 
 /// List, check, promote and prune the channels of a repository
@@ -41,15 +41,22 @@ enum ChannelVerb {
         json: bool,
     },
 
-    /// Exit 1 unless every file, index and signature is sound, and every package can be installed
+    /// Exit 1 unless every file, index and signature is sound, and no rule of the gate is broken
     #[command(after_help = "Example:\n  kubesmith channel check repo --public-key public.asc")]
     Check {
         #[command(flatten)]
         scope: ChannelScope,
 
-        /// The key that must have signed it [default: whichever it publishes]
+        /// A key that may have signed it, beside the config's `public-keys`; may be repeated
         #[arg(long, value_name = "FILE")]
-        public_key: Option<PathBuf>,
+        public_key: Vec<PathBuf>,
+
+        #[command(flatten)]
+        allow: AllowArgs,
+
+        /// Fail on what could not be checked too, such as the signer when no key is trusted
+        #[arg(long)]
+        strict: bool,
 
         /// Print JSON
         #[arg(long)]
@@ -119,7 +126,7 @@ struct WritingArgs {
 pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
     let write = |scope: &ChannelScope, writing: &WritingArgs, work: Work<'_>| {
         let signer = writing.key.signer(ui)?;
-        let signing = Signing { signer: signer.as_ref(), resign: false };
+        let signing = Signing { signer: signer.as_ref(), resign: Resign::Nothing };
         writing.change.run(
             Publishing { root: &scope.repo, signing, base_url: None, config },
             ui,
@@ -140,23 +147,12 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
             }
             Ok(Outcome::Done)
         }
-        ChannelVerb::Check { scope, public_key, json } => {
-            let trusted = public_key
-                .as_ref()
-                .map(|it| Certificate::new(&key_file::read_key("--public-key", it)?));
+        ChannelVerb::Check { scope, public_key, allow, strict, json } => {
+            let gate = Gate::new(config, &allow.rules, read_keys("--public-key", public_key)?)?;
             let store = RepoStore::open(&scope.repo, Access::Read, ui)?;
-            let supplied = &config.file.repository.distro_supplies;
-            report(
-                &channel::check(
-                    &store,
-                    scope.channel.as_ref(),
-                    trusted.transpose()?.as_ref(),
-                    supplied,
-                    ui,
-                )?,
-                *json,
-                ui,
-            )
+            let spec = &config.file.repository;
+            let checkups = channel::check(&store, scope.channel.as_ref(), &gate, spec, ui)?;
+            report(&checkups, *strict, *json, ui)
         }
         ChannelVerb::Promote { scope, packages, from, to, writing } => {
             let promotion = Promotion { from, to, only: scope.channel.as_ref(), packages };
@@ -186,40 +182,44 @@ fn rows(Inventory { channel, distro, packages, .. }: &Inventory) -> Vec<Vec<Stri
     }
 }
 
-fn report(checkups: &[Checkup], json: bool, ui: &Ui) -> Result<Outcome> {
-    let is_sound = checkups.iter().all(|it| it.faults.is_empty());
-    for it in checkups.iter().filter(|it| it.fingerprint.is_none() && it.faults.is_empty()) {
-        ui.warn(format_args!("{} is unsigned, so nodes cannot tell who made it", it.path));
+fn report(checkups: &[Checkup], strict: bool, json: bool, ui: &Ui) -> Result<Outcome> {
+    let passes = |it: &Checkup| it.findings.is_empty() && (!strict || it.unchecked.is_empty());
+    let is_sound = checkups.iter().all(passes);
+    for Checkup { path, allowed, .. } in checkups {
+        allowed.iter().for_each(|finding| ui.warn(format_args!("{path}: {}", finding.headline())));
     }
     if json {
         terminal::print_json(&json!({ "sound": is_sound, "repositories": checkups }))?;
     } else {
-        let mut text = String::new();
-        for (path, fault) in
-            checkups.iter().flat_map(|it| it.faults.iter().map(|fault| (&it.path, fault)))
-        {
-            text += &format!("{path}: {}\n", one_line(&fault.message));
-            text.extend(fault.remedy.iter().map(|it| format!("  remedy: {it}\n")));
-        }
-        let row = |it: &Checkup| {
-            let verdict = if it.faults.is_empty() {
-                "sound".to_owned()
-            } else {
-                ui::count(it.faults.len(), "fault")
-            };
-            let key = it.fingerprint.as_ref().map(|it| format!("key {it}"));
-            vec![
-                it.path.clone(),
-                ui::count(it.packages, "package"),
-                verdict,
-                key.unwrap_or_default(),
-            ]
-        };
-        let gap = if is_sound { "" } else { "\n" };
-        terminal::print(printable(&format!(
-            "{text}{gap}{}",
-            ui::table(&Vec::from_iter(checkups.iter().map(row)))
-        )))?;
+        terminal::print(printable(&describe(checkups)))?;
     }
     Ok(if is_sound { Outcome::Done } else { Outcome::Fault })
+}
+
+fn describe(checkups: &[Checkup]) -> String {
+    let mut text = String::new();
+    for Checkup { path, findings, .. } in checkups {
+        for finding in findings {
+            text += &format!("{path}: {}\n", one_line(&finding.headline()));
+            text.extend(finding.remedy.iter().map(|remedy| format!("  remedy: {remedy}\n")));
+        }
+    }
+    if !text.is_empty() {
+        text += "\n";
+    }
+    let row = |it: &Checkup| {
+        let verdict = match it.findings.len() {
+            0 => "sound".to_owned(),
+            count => ui::count(count, "fault"),
+        };
+        let key = it.fingerprint.as_ref().map(|it| format!("key {it}"));
+        vec![it.path.clone(), ui::count(it.packages, "package"), verdict, key.unwrap_or_default()]
+    };
+    text += &ui::table(&Vec::from_iter(checkups.iter().map(row)));
+
+    // Most repositories share these.
+    let unchecked = checkups.iter().flat_map(|it| &it.unchecked);
+    let lines = unchecked.map(|it| format!("\nunchecked: {}: {}", it.rule, one_line(&it.reason)));
+    text.extend(BTreeSet::from_iter(lines));
+    text
 }

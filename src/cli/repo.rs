@@ -7,13 +7,15 @@ use crate::base::error::Result;
 use crate::base::ui::Ui;
 use crate::config::Config;
 use crate::model::{BaseUrl, ChannelPattern};
-use crate::release::repo::{self, Import, PublishRequest, Selector, Signing};
+use crate::release::repo::{self, Import, PublishRequest, Resign, Selector, Signing};
 use crate::release::sign::BuildFolder;
 
 /// Add packages to static apt and yum repositories
 ///
 /// Each channel and distro gets its own, as REPO/v1.34/debian12/deb or REPO/v1.34/el9/rpm. Older
-/// versions stay. With a key, the indexes are signed, and so is any rpm that was not yet.
+/// versions stay. The key signs the indexes, and any rpm that it has not signed yet.
+///
+/// A change that would hurt subscribers is refused with exit 1, and nothing is written.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -40,11 +42,11 @@ pub struct Args {
     #[arg(long)]
     skip_existing: bool,
 
-    /// Withdraw a version, such as kubelet=1.34.3, or one revision, such as kubelet=1.34.3-2
+    /// Withdraw a version, such as kubelet=1.34.3, or one revision, such as kubelet=1.34.3-2, from every channel or from --channel
     #[arg(long, value_name = "PACKAGE=VERSION", value_delimiter = ',')]
     remove: Vec<Selector>,
 
-    /// Let a withdrawn or pruned version be published again
+    /// Offer a withdrawn or pruned version again; give its build folder if the store no longer has it
     #[arg(long, value_name = "PACKAGE=VERSION", value_delimiter = ',')]
     restore: Vec<Selector>,
 
@@ -56,7 +58,7 @@ pub struct Args {
     #[arg(long, value_name = "ID", value_delimiter = ',', requires = "import")]
     distro: Vec<String>,
 
-    /// Renew every signature, after the key was extended or replaced
+    /// Renew every signature, after the key was extended or replaced; name a replaced key with --old-key
     #[arg(long)]
     resign: bool,
 
@@ -71,7 +73,7 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
     // Not left to clap, which would quote a password in it.
     let base_url: Option<BaseUrl> = args.base_url.as_deref().map(str::parse).transpose()?;
     let signer = args.key.signer(ui)?;
-    if args.resign && signer.is_none() {
+    if args.resign && signer.is_none() && !args.change.dry_run {
         return Err(no_key("--resign"));
     }
     let folders = args.dirs.iter().map(|folder| BuildFolder::open(folder, signer.as_ref(), ui));
@@ -89,7 +91,12 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
         withdrawals: &args.remove,
         restorations: &args.restore,
     };
-    let signing = Signing { signer: signer.as_ref(), resign: args.resign };
+    let resign = match &args.channel {
+        _ if !args.resign => Resign::Nothing,
+        Some(pattern) => Resign::Channels(pattern),
+        None => Resign::Everything,
+    };
+    let signing = Signing { signer: signer.as_ref(), resign };
     let publishing = Publishing { root: &args.out, signing, base_url: base_url.as_ref(), config };
     args.change.run(publishing, ui, &|workplace| repo::publish(&request, workplace))
 }

@@ -44,6 +44,10 @@ pub(super) struct KeyArgs {
     #[arg(long, value_name = "CMD", requires = "public_key")]
     sign_command: Option<String>,
 
+    /// The same for a signature of text, which apt's InRelease needs
+    #[arg(long, value_name = "CMD", requires = "sign_command", conflicts_with = "key")]
+    sign_text_command: Option<String>,
+
     /// The public half of the key that --sign-command uses
     #[arg(long, value_name = "FILE", requires = "sign_command")]
     public_key: Option<PathBuf>,
@@ -56,14 +60,15 @@ impl KeyArgs {
                 Signer::from_secret_key(key, self.passphrase_file.as_deref(), ui).map(Some)
             }
             (_, Some(command), Some(public_key)) => {
-                Signer::from_command(command, public_key, ui).map(Some)
+                Signer::from_command(command, self.sign_text_command.as_deref(), public_key, ui)
+                    .map(Some)
             }
             _ => Ok(None),
         }
     }
 }
 
-pub(super) const GIVE_A_KEY: &str = "give --key FILE, or --sign-command CMD with --public-key FILE";
+const GIVE_A_KEY: &str = "give --key FILE, or --sign-command CMD with --public-key FILE";
 
 pub(super) fn no_key(work: &str) -> Error {
     Error::input(format!("{work} needs a key")).help(format!("{GIVE_A_KEY}; {HOW_TO_MAKE_A_KEY}"))

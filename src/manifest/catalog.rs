@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 use super::{SIGNATURE_SUFFIX, schema};
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
-use crate::model::{AdvisoryId, BaseUrl, Brand, Channel, Distro, DistroId};
+use crate::model::{AdvisoryId, BaseUrl, Brand, Channel, Distro, DistroId, Series};
 
 pub const FILE: &str = "kubesmith-catalog.json";
 pub const LIMIT: u64 = 256 << 20;
 const SCHEMA: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Catalog {
     schema: u32,
@@ -30,6 +30,9 @@ pub struct Catalog {
     pub indexes: Vec<RelativePath>,
     /// Kept for a client or cache that still has the last `InRelease` or `repomd.xml`.
     pub previous_indexes: Vec<RelativePath>,
+    /// Those that were replaced lately, with the time from which the next change deletes them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub old_indexes: BTreeMap<RelativePath, u32>,
     /// By file name.
     pub packages: BTreeMap<RelativePath, Published>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -44,6 +47,9 @@ pub struct Catalog {
     /// Withdrawn or pruned, so that no later run brings them back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept_out: Vec<KeptOut>,
+    /// Withdrawn from the whole store, so that no other channel takes them on either.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withdrawn: Vec<KeptOut>,
     /// Files that no index lists, with the time from which they may be deleted.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub expiring: BTreeMap<RelativePath, u32>,
@@ -71,6 +77,12 @@ pub struct Published {
     pub dist_tag: Option<DistroId>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subscribes: Option<Subscribes>,
+    /// If it subscribes a node: when each of its keys expires, by fingerprint, for those that do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key_expiry: Option<BTreeMap<String, u64>>,
+    /// The one Kubernetes minor that it is for, where that was recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubernetes_minor: Option<Series>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_source: bool,
     /// Its SBOM and provenance, and a `.dsc`'s tarballs: the digest of each, by its path.
@@ -109,6 +121,40 @@ pub struct KeptOut {
     pub version: String,
     pub dist_tag: DistroId,
     pub unsigned_sha256: String,
+    /// `None` where it was not recorded.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<Reason>,
+    /// Nodes may have it still.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subscribes: Option<Subscribes>,
+    /// All that it takes to offer it again, for as long as its file stays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<Published>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reason {
+    Withdrawn,
+    Pruned,
+}
+
+impl Subscribes {
+    /// Whether the two give a node the same keys and the same origin.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.origin == other.origin
+            && BTreeSet::from_iter(&self.fingerprints) == BTreeSet::from_iter(&other.fingerprints)
+    }
+}
+
+impl KeptOut {
+    pub fn is(&self, name: &RelativePath, published: &Published) -> bool {
+        self.file == *name && self.unsigned_sha256 == published.unsigned_sha256
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.file == other.file && self.unsigned_sha256 == other.unsigned_sha256
+    }
 }
 
 impl Published {
@@ -136,12 +182,14 @@ impl Catalog {
             key_date,
             indexes: Vec::new(),
             previous_indexes: Vec::new(),
+            old_indexes: BTreeMap::new(),
             packages: BTreeMap::new(),
             origin: None,
             label: None,
             base_url: None,
             clearsigned: false,
             kept_out: Vec::new(),
+            withdrawn: Vec::new(),
             expiring: BTreeMap::new(),
             dropped: BTreeSet::new(),
         }
@@ -183,10 +231,25 @@ impl Catalog {
         sources.map(|(name, _)| name.clone()).collect()
     }
 
-    pub fn keeps_out(&self, name: &RelativePath, published: &Published) -> bool {
-        self.kept_out
-            .iter()
-            .any(|it| it.file == *name && it.unsigned_sha256 == published.unsigned_sha256)
+    /// Whether it offers these very bytes under this name, or once did.
+    pub fn has_had(&self, name: &RelativePath, published: &Published) -> bool {
+        self.packages.get(name).is_some_and(|it| it.unsigned_sha256 == published.unsigned_sha256)
+            || self.kept_out.iter().any(|it| it.is(name, published))
+    }
+
+    /// Drops the record of each pruned package whose file no longer stays.
+    pub fn forget_deleted(&mut self) {
+        for KeptOut { file, record, .. } in &mut self.kept_out {
+            record.take_if(|record| !self.expiring.contains_key(record.path(file)));
+        }
+    }
+
+    /// Keeps each of the `earlier` indexes that is no longer in use for `grace` seconds from `now`.
+    pub fn retire_indexes(&mut self, earlier: Vec<RelativePath>, now: u32, grace: u32) {
+        for name in earlier {
+            self.old_indexes.entry(name).or_insert(now.saturating_add(grace));
+        }
+        self.old_indexes.retain(|name, due| *due > now && !self.indexes.contains(name));
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
@@ -215,12 +278,11 @@ impl Catalog {
     /// The files whose names come and go. One that drops off this list is deleted.
     pub fn files(&self) -> BTreeSet<String> {
         let packages = self.packages.iter().map(|(name, it)| it.path(name));
-        let others =
-            packages.chain(&self.indexes).chain(&self.previous_indexes).chain(self.expiring.keys());
-        others
-            .map(ToString::to_string)
-            .chain(self.packages.values().flat_map(Published::companions))
-            .collect()
+        let indexes =
+            self.indexes.iter().chain(&self.previous_indexes).chain(self.old_indexes.keys());
+        let listed = packages.chain(indexes).chain(self.expiring.keys()).map(ToString::to_string);
+        let pruned = self.kept_out.iter().filter_map(|it| it.record.as_ref());
+        listed.chain(self.packages.values().chain(pruned).flat_map(Published::companions)).collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod bundle;
 pub mod channel;
+pub mod gate;
 mod index;
 pub mod records;
 pub mod repo;

@@ -26,6 +26,8 @@ pub struct Chosen<'a> {
     pub arch: Arch,
     pub packages: Vec<(Offer<'a>, Installable)>,
     pub from_distro: BTreeSet<String>,
+    /// Why they cannot be installed together, if they cannot.
+    pub obstacle: Option<String>,
     /// That of the newest package, in seconds since 1970.
     pub date: u32,
 }
@@ -75,12 +77,17 @@ pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>
             && listings.iter().all(|own| own.name != it.name)
             && glibc_needed(it).is_none_or(|it| it <= distro.glibc)
     };
-    let solution = Solver::new(&listings, distro, arch.name_in(distro.format), &is_foreign)
-        .solve(&roots)
-        .map_err(|reason| {
-            Error::input(format!("a bundle from {root} could not be installed: {reason}"))
-                .help("build all that the node needs into that folder")
-        })?;
+    let solver = Solver::new(&listings, distro, arch.name_in(distro.format), &is_foreign);
+    let solved = solver.solve(&roots);
+    let obstacle = solved.as_ref().err().cloned();
+    let solution = solved.unwrap_or_else(|_| {
+        let mut all = solver.best_effort(roots[0]);
+        for part in roots[1..].iter().map(|&root| solver.best_effort(root)) {
+            all.packages.extend(part.packages);
+            all.from_distro.extend(part.from_distro);
+        }
+        all
+    });
     let date = solution.packages.iter().map(|&it| dates[it]).max().unwrap_or_default();
     let packages = offers
         .into_iter()
@@ -92,6 +99,7 @@ pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>
         arch,
         packages: packages.map(|(_, it)| it).collect(),
         from_distro: solution.from_distro,
+        obstacle,
         date,
     })
 }

@@ -13,7 +13,8 @@ use serde::Serialize;
 
 pub use choose::Wish;
 
-use super::repo::{Signing, Workplace};
+use super::gate::{Finding, Gate, Refusal, Rule};
+use super::repo::{Resign, Signing, Verdict, Workplace};
 use super::sign::{BuildFolder, Signer};
 use super::store::{Access, RepoStore};
 use crate::base::digest::{self, Sha256Writer};
@@ -43,6 +44,13 @@ pub struct BundleRequest<'a> {
     pub images: Option<&'a Path>,
     pub out: &'a Path,
     pub signer: &'a Signer,
+    pub gate: &'a Gate,
+}
+
+pub enum Bundled {
+    Written(Bundle),
+    /// Nothing was written.
+    Refused(Vec<Refusal>),
 }
 
 #[derive(Serialize)]
@@ -58,21 +66,36 @@ pub struct Bundle {
     pub sha256: String,
 }
 
-pub fn bundle(request: &BundleRequest<'_>, ui: &Ui) -> Result<Bundle> {
-    let BundleRequest { signer, out, .. } = request;
+pub fn bundle(request: &BundleRequest<'_>, ui: &Ui) -> Result<Bundled> {
+    let BundleRequest { signer, gate, out, .. } = request;
     let name = out.file_name().filter(|_| !out.is_dir()).and_then(|it| it.to_str()?.parse().ok());
     let name = name.ok_or_else(|| {
         Error::input(format!("--out must name a file, and {} does not", out.display()))
     })?;
     let folder = BuildFolder::open(request.folder, Some(signer), ui)?;
     let chosen = choose::choose(&folder, &request.wish)?;
+    if let Some(obstacle) = &chosen.obstacle {
+        let root = request.folder.display();
+        let finding = Finding::new(
+            Rule::Uninstallable,
+            format!("a bundle from {root} could not be installed: {obstacle}"),
+            "build all that the node needs into that folder",
+        );
+        if !gate.passes(&finding) {
+            return Ok(Bundled::Refused(vec![Refusal { path: None, finding }]));
+        }
+        ui.warn(finding.headline());
+    }
     let archives = request.images.map(Archives::read).transpose()?;
     let images = Vec::from_iter(archives.iter().flat_map(Archives::images));
     let date = chosen.date.max(signer.key().since);
 
     let target = OutputDir::open(out.parent().filter(|it| *it != "").unwrap_or(".".as_ref()), ui)?;
     let root = target.scratch().join("bundle");
-    write_repository(&root, &chosen, signer, date, ui)?;
+    let refusals = write_repository(&root, &chosen, request, date, ui)?.refusals;
+    if !refusals.is_empty() {
+        return Ok(Bundled::Refused(refusals));
+    }
     fs_err::write(root.join("key.asc"), signer.public_key()?)?;
     fs_err::write(
         root.join("NEEDS"),
@@ -96,7 +119,7 @@ pub fn bundle(request: &BundleRequest<'_>, ui: &Ui) -> Result<Bundle> {
 
     let (staged, (sha256, size)) = target.stage(|file| write_tar(&members, date, file))?;
     target.commit(vec![Change::Put(name, staged)])?;
-    Ok(Bundle {
+    Ok(Bundled::Written(Bundle {
         distro: chosen.distro.id.clone(),
         arch: chosen.arch,
         packages: chosen.packages.iter().map(|(it, _)| it.name.clone()).collect(),
@@ -105,25 +128,24 @@ pub fn bundle(request: &BundleRequest<'_>, ui: &Ui) -> Result<Bundle> {
         fingerprint: signer.fingerprint(),
         size,
         sha256,
-    })
+    }))
 }
 
 fn write_repository(
     root: &Path,
     chosen: &Chosen<'_>,
-    signer: &Signer,
+    BundleRequest { signer, gate, .. }: &BundleRequest<'_>,
     date: u32,
     ui: &Ui,
-) -> Result<()> {
+) -> Result<Verdict> {
     let (store, config) = (&RepoStore::open(root, Access::Write, ui)?, &Config::default());
-    let signing = Signing { signer: Some(signer), resign: false };
+    let signing = Signing { signer: Some(signer), resign: Resign::Nothing };
     let workplace =
-        Workplace { store, signing, config, base_url: None, fixed_date: Some(date), ui };
-    let summaries = workplace.change(&|bench| {
+        Workplace { store, signing, gate, config, base_url: None, fixed_date: Some(date), ui };
+    workplace.change(&|bench| {
         let repository = bench.home(CHANNEL.parse()?, chosen.distro, &config.file.repository)?;
         chosen.packages.iter().try_for_each(|(offer, _)| repository.offer(offer, false))
-    });
-    summaries.map(drop)
+    })
 }
 
 fn install_script(Chosen { distro, arch, packages, .. }: &Chosen<'_>) -> Result<String> {

@@ -7,12 +7,14 @@ use serde::Serialize;
 use crate::base::digest;
 use crate::base::error::{Blame, Error, Result};
 use crate::base::ui::Ui;
-use crate::format::openpgp::{Certificate, Key};
+use crate::config::RepositorySpec;
+use crate::format::openpgp::Certificate;
 use crate::manifest::SIGNATURE_SUFFIX;
 use crate::manifest::catalog::{self, Catalog, Published, manifest_file};
-use crate::model::{Channel, ChannelPattern, DistroId, Format, Line, key_file};
+use crate::model::{Channel, ChannelPattern, DistroId, Format, key_file};
+use crate::release::gate::{self, Finding, Gate, Seal, State, Unchecked};
 use crate::release::index::{self, Damage};
-use crate::release::repo::{Sealed, subscription_faults, uninstallable};
+use crate::release::repo::{Sealed, key_expiry};
 use crate::release::sign::{self, Rpm};
 use crate::release::store::{Place, RepoStore};
 
@@ -29,138 +31,128 @@ pub struct Checkup {
     pub packages: usize,
     /// `None` where it is unsigned.
     pub fingerprint: Option<String>,
-    pub faults: Vec<Flaw>,
+    #[serde(rename = "faults")]
+    pub findings: Vec<Finding>,
+    /// Those that `--allow` lets pass.
+    pub allowed: Vec<Finding>,
+    pub unchecked: Vec<Unchecked>,
 }
 
-#[derive(Default, Serialize)]
-pub struct Flaw {
-    pub message: String,
-    pub remedy: Option<String>,
-    /// Those at fault, if it is not the whole repository.
-    pub files: Vec<String>,
-}
+impl Checkup {
+    fn new(place: &Place) -> Self {
+        Self {
+            path: place.to_string(),
+            channel: place.channel.clone(),
+            distro: place.distro.clone(),
+            format: place.format,
+            packages: 0,
+            fingerprint: None,
+            findings: Vec::new(),
+            allowed: Vec::new(),
+            unchecked: Vec::new(),
+        }
+    }
 
-impl From<String> for Flaw {
-    fn from(message: String) -> Self {
-        Self { message, ..Self::default() }
+    /// Sets aside what is said under a rule that the user allows.
+    fn excuse(&mut self, gate: &Gate) {
+        self.allowed.extend(self.findings.extract_if(.., |finding| gate.passes(finding)));
+        self.unchecked.retain(|unchecked| !gate.allows(unchecked.rule));
     }
 }
 
-impl From<Error> for Flaw {
-    fn from(error: Error) -> Self {
-        Self { message: error.message, remedy: error.help, files: Vec::new() }
-    }
-}
-
-fn flaws(damage: impl IntoIterator<Item = Damage>, remedy: &str) -> impl Iterator<Item = Flaw> {
-    damage.into_iter().map(|it| Flaw {
+fn findings(
+    damage: impl IntoIterator<Item = Damage>,
+    remedy: &str,
+) -> impl Iterator<Item = Finding> {
+    damage.into_iter().map(|it| Finding {
+        rule: None,
         message: format!("{} {}", it.file, it.problem),
         remedy: Some(remedy.to_owned()),
         files: vec![it.file],
     })
 }
 
-/// With no `trusted` key, a repository's own will do.
 pub fn check(
     store: &RepoStore,
     channel: Option<&ChannelPattern>,
-    trusted: Option<&Certificate>,
-    supplied: &[Line],
+    gate: &Gate,
+    spec: &RepositorySpec,
     ui: &Ui,
 ) -> Result<Vec<Checkup>> {
     let mut checkups = Vec::new();
+    // The store's signer is that of its first repository which may be ours.
+    let mut usual: Option<Seal> = None;
     for place in store.places_in(channel)? {
         ui.detail(format_args!("checking {place}"));
-        let Place { channel, distro, format } = place.clone();
-        let mut checkup = Checkup {
-            path: place.to_string(),
-            channel,
-            distro,
-            format,
-            packages: 0,
-            fingerprint: None,
-            faults: Vec::new(),
-        };
-        match Sealed::read(store, &place, None) {
-            Ok(Some(sealed)) => {
+        let mut checkup = Checkup::new(&place);
+        match Sealed::read(store, &place, &[]) {
+            Ok(Some(mut sealed)) => {
+                key_expiry::fill_in(store, &place, &mut sealed.catalog)?;
+                let seal = sealed.seal.as_ref();
                 checkup.packages = sealed.catalog.packages.len();
-                checkup.fingerprint =
-                    sealed.key.as_ref().map(|(it, _)| format!("{:X}", it.primary().fingerprint));
-                checkup.faults = key_faults(&sealed, trusted);
-                checkup.faults.extend(file_faults(store, &place, &sealed)?);
-                let key = sealed.key.as_ref().map(|(_, key)| key);
-                for (message, files) in uninstallable(&sealed.catalog, supplied)? {
-                    checkup.faults.push(Flaw {
-                        files: files.iter().map(ToString::to_string).collect(),
-                        ..message.into()
-                    });
+                checkup.fingerprint = seal.map(Seal::fingerprint);
+
+                let signer = gate::check_signer(seal, usual.as_ref(), &gate.trusted);
+                if usual.is_none() && signer.finding.is_none() {
+                    usual = seal.cloned();
                 }
-                checkup.faults.extend(
-                    subscription_faults(&sealed.catalog, &place.channel, key)
-                        .into_iter()
-                        .map(Flaw::from),
-                );
+                checkup.findings.extend(signer.finding);
+                checkup.unchecked.extend(signer.unchecked);
+                checkup.findings.extend(key_findings(&sealed, gate));
+                checkup.findings.extend(file_findings(store, &place, &sealed)?);
+                let key = seal.map(|seal| &seal.key);
+                let state = State::stored(store, &place, &sealed.catalog, spec, key)?;
+                checkup.findings.extend(gate.check(&state)?);
             }
-            Ok(None) => checkup.faults.extend(flaws(
+            Ok(None) => checkup.findings.extend(findings(
                 Damage::of(catalog::FILE, None, |_| false),
                 "restore it from a copy",
             )),
-            Err(error) if error.blame == Blame::Input => checkup.faults.push(error.into()),
+            Err(error) if error.blame == Blame::Input => checkup.findings.push(error.into()),
             Err(error) => return Err(error),
         }
+        checkup.excuse(gate);
         checkups.push(checkup);
     }
     Ok(checkups)
 }
 
-fn key_faults(
-    Sealed { catalog, key, pending }: &Sealed,
-    trusted: Option<&Certificate>,
-) -> Vec<Flaw> {
-    let unfinished = pending.as_ref().map(|_| {
-        Error::input("a run that changed it has not finished").help("run that command again")
-    });
-    let mut faults = Vec::from_iter(unfinished);
-    match key {
-        None if trusted.is_some() || catalog.key_date.is_some() => {
-            faults.push(Error::input(format!(
-                "it has no signature, and no {}",
-                key_file(catalog.distro.format)
+fn key_findings(Sealed { catalog, seal, pending }: &Sealed, gate: &Gate) -> Vec<Finding> {
+    let mut problems = Vec::new();
+    if pending.is_some() {
+        let unfinished = Error::input("a run that changed it has not finished");
+        problems.push(unfinished.help("run that command again"));
+    }
+    match seal {
+        Some(Seal { certificate, key }) => {
+            let mut copies = gate.trusted.copies_of(key).chain([key]);
+            problems.extend(copies.find_map(|copy| copy.check_sound(sign::now()).err()));
+            let published = Vec::from_iter(certificate.keys());
+            problems.extend(sign::check_target(key, &published, &catalog.distro).err());
+        }
+        None if catalog.key_date.is_some() => {
+            let file = key_file(catalog.distro.format);
+            problems.push(Error::input(format!(
+                "it was signed, and has lost its signatures and {file}"
             )));
         }
         None => {}
-        Some((certificate, key)) => {
-            // A repository's own copy of the key need not show that it has been revoked.
-            let given = trusted.into_iter().flat_map(Certificate::keys);
-            let mut copies = given.filter(|it| it.fingerprint == key.fingerprint).chain([key]);
-            faults.extend(copies.find_map(|it| it.check_sound(sign::now()).err()));
-            faults.extend(
-                sign::check_target(key, &Vec::from_iter(certificate.keys()), &catalog.distro).err(),
-            );
-            if trusted
-                .is_some_and(|it| it.keys().iter().all(|it| it.fingerprint != key.fingerprint))
-            {
-                faults.push(Error::input(format!(
-                    "it is signed with {}, which --public-key does not hold",
-                    key.name()
-                )));
-            }
-        }
     }
-    faults.into_iter().map(Flaw::from).collect()
+    problems.into_iter().map(Finding::from).collect()
 }
 
-fn file_faults(
+fn file_findings(
     store: &RepoStore,
     place: &Place,
-    Sealed { catalog, key, .. }: &Sealed,
-) -> Result<Vec<Flaw>> {
-    let certificate = key.as_ref().map(|(it, _)| it);
-    let mut faults =
-        Vec::from_iter(flaws(index::audit(store, place, catalog, certificate)?, REPAIR));
+    Sealed { catalog, seal, .. }: &Sealed,
+) -> Result<Vec<Finding>> {
+    let certificate = seal.as_ref().map(|seal| &seal.certificate);
+    let mut found =
+        Vec::from_iter(findings(index::audit(store, place, catalog, certificate)?, REPAIR));
     for (name, published) in &catalog.packages {
-        let problem = package_problem(store, place, published.path(name), published, key.as_ref())?;
-        faults.extend(flaws(
+        let problem =
+            package_problem(store, place, published.path(name), published, seal.as_ref())?;
+        found.extend(findings(
             problem.map(|problem| Damage { file: name.to_string(), problem }),
             REPUBLISH,
         ));
@@ -171,13 +163,13 @@ fn file_faults(
             Some(file) => (file.sha256()? != *sha256).then_some("does not match the catalog"),
             None => Some("is missing"),
         };
-        faults.extend(flaws(
+        found.extend(findings(
             problem.map(|problem| Damage { file: path.to_string(), problem }),
             REPUBLISH,
         ));
     }
-    faults.extend(manifest_faults(store, place, catalog, certificate)?);
-    Ok(faults)
+    found.extend(manifest_findings(store, place, catalog, certificate)?);
+    Ok(found)
 }
 
 fn package_problem(
@@ -185,7 +177,7 @@ fn package_problem(
     place: &Place,
     path: &str,
     published: &Published,
-    key: Option<&(Certificate, Key)>,
+    seal: Option<&Seal>,
 ) -> Result<Option<&'static str>> {
     let Some(file) = store.local(place, path)? else {
         return Ok(Some("is missing"));
@@ -193,7 +185,7 @@ fn package_problem(
     if !file.path.is_file() || file.sha256()? != published.sha256 {
         return Ok(Some("does not match the catalog"));
     }
-    let Some((certificate, key)) = key.filter(|_| place.format.signs_packages()) else {
+    let Some(Seal { certificate, key }) = seal.filter(|_| place.format.signs_packages()) else {
         return Ok(None);
     };
     let is_signed = Rpm::open(&file.path)?
@@ -201,30 +193,30 @@ fn package_problem(
     Ok((!is_signed).then_some("is not signed with the repository's key"))
 }
 
-fn manifest_faults(
+fn manifest_findings(
     store: &RepoStore,
     place: &Place,
     catalog: &Catalog,
     certificate: Option<&Certificate>,
-) -> Result<Vec<Flaw>> {
-    let mut faults = Vec::new();
+) -> Result<Vec<Finding>> {
+    let mut found = Vec::new();
     for sha256 in catalog.manifest_digests() {
         let name = manifest_file(&sha256);
         let bytes = store.read(place, &name)?;
         if let Some(damage) = Damage::of(&name, bytes.as_deref(), |it| digest::sha256(it) == sha256)
         {
-            faults.extend(flaws([damage], REPUBLISH));
+            found.extend(findings([damage], REPUBLISH));
         } else if let Some((certificate, bytes)) = certificate.zip(bytes) {
             let name = format!("{name}{SIGNATURE_SUFFIX}");
             let signs = |it: &[u8]| {
                 sign::parse_signature(it)
                     .is_some_and(|it| certificate.verify(&it, &bytes[..]).is_some())
             };
-            faults.extend(flaws(
+            found.extend(findings(
                 Damage::of(&name, store.read(place, &name)?.as_deref(), signs),
                 "`kubesmith repo --resign` writes it again",
             ));
         }
     }
-    Ok(faults)
+    Ok(found)
 }

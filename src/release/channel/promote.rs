@@ -1,11 +1,13 @@
 //! Copies packages from one channel to another, with what they need.
 
+use std::collections::BTreeSet;
+
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
 use crate::base::ui::Ui;
 use crate::manifest::catalog::{Catalog, Published};
-use crate::model::{Channel, ChannelPattern};
-use crate::release::repo::{Offer, Selector, Summary, Supplier, Workbench, Workplace};
+use crate::model::{Channel, ChannelPattern, PackageVersion};
+use crate::release::repo::{Offer, Selector, Supplier, Verdict, Workbench, Workplace};
 use crate::release::solve::{Installable, Universe};
 use crate::release::store::Place;
 
@@ -18,7 +20,7 @@ pub struct Promotion<'a> {
     pub packages: &'a [Selector],
 }
 
-pub fn promote(promotion: &Promotion<'_>, workplace: Workplace<'_>) -> Result<Vec<Summary>> {
+pub fn promote(promotion: &Promotion<'_>, workplace: Workplace<'_>) -> Result<Verdict> {
     let Promotion { from, only, packages, .. } = *promotion;
     workplace.change(&|bench| {
         let (mut routes, mut catalogs) = (Vec::new(), Vec::new());
@@ -33,7 +35,7 @@ pub fn promote(promotion: &Promotion<'_>, workplace: Workplace<'_>) -> Result<Ve
             return Err(Error::input("--channel matches none of the channels of --from and --to"));
         }
         catalogs.iter_mut().for_each(|it| it.kept_out.clear());
-        packages.iter().try_for_each(|it| it.check_known("promote", &catalogs))?;
+        packages.iter().try_for_each(|it| it.check_known("promote", &Vec::from_iter(&catalogs)))?;
         for ((place, target), source) in routes.into_iter().zip(&catalogs) {
             let is_chosen = |(name, it): &(&RelativePath, &Published)| {
                 let is_named = packages
@@ -61,6 +63,20 @@ fn may_move(name: &RelativePath, published: &Published, target: &Channel, ui: &U
             ui.note(format_args!("{name} subscribes to {other}, so it stays out of {target}"))
         })
         .is_none()
+}
+
+/// An old kube-repo is of no use to a channel that already has a newer one.
+fn is_superseded(published: &Published, target: &Catalog) -> bool {
+    let Some(subscribes) = &published.subscribes else {
+        return false;
+    };
+    let version = PackageVersion::new(&published.version);
+    let is_newer = |other: &Published| {
+        other.package == published.package
+            && other.subscribes.as_ref().is_some_and(|it| it.channel == subscribes.channel)
+            && PackageVersion::new(&other.version).cmp_in(&version, target.distro.format).is_gt()
+    };
+    target.packages.values().any(is_newer)
 }
 
 impl Promotion<'_> {
@@ -99,7 +115,18 @@ impl Promotion<'_> {
             (catalog.origin, catalog.base_url) = (source.origin.clone(), source.base_url.clone());
             catalog.label = spec.label.clone().or(source.label.clone());
         }
-        let is_out = |name: &RelativePath| catalog.keeps_out(name, &source.packages[name]);
+        let catalog = &repository.catalog;
+        let mut chosen = chosen.to_vec();
+        if self.packages.is_empty() {
+            chosen.retain(|name| !is_superseded(&source.packages[*name], catalog));
+        }
+        let mut kept_out = BTreeSet::new();
+        for (name, published) in &source.packages {
+            if !catalog.packages.contains_key(name) && repository.keeps_out(name, published)? {
+                kept_out.insert(name);
+            }
+        }
+        let is_out = |name: &RelativePath| kept_out.contains(name);
         if let Some(name) = chosen.iter().find(|it| !self.packages.is_empty() && is_out(it)) {
             let Published { package, version, .. } = &source.packages[*name];
             return Err(Error::input(format!(

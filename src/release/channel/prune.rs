@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use crate::base::error::Result;
 use crate::model::ChannelPattern;
-use crate::release::repo::{Summary, Workplace};
+use crate::release::repo::{Verdict, Workplace};
 use crate::release::solve::{Installable, Universe};
 
 /// Keeps that many versions of each package, on each architecture.
@@ -12,7 +12,7 @@ pub fn prune(
     keep: NonZeroUsize,
     channel: Option<&ChannelPattern>,
     workplace: Workplace<'_>,
-) -> Result<Vec<Summary>> {
+) -> Result<Verdict> {
     workplace.change(&|bench| {
         for place in workplace.places_in(channel)? {
             let repository = bench.existing(&place)?;

@@ -43,13 +43,13 @@ impl Selector {
     }
 
     /// A mistyped version must not pass for a withdrawn one.
-    pub fn check_known(&self, verb: &str, catalogs: &[Catalog]) -> Result<()> {
+    pub fn check_known(&self, verb: &str, catalogs: &[&Catalog]) -> Result<()> {
         if catalogs.iter().any(|catalog| !self.files_in(catalog).is_empty()) {
             return Ok(());
         }
         let named = catalogs
             .iter()
-            .flat_map(entries)
+            .flat_map(|catalog| entries(catalog))
             .filter(|(_, package, ..)| self.package.eq_ignore_ascii_case(package));
         let (upstream, mut versions, mut retagged) =
             (self.version.split('-').next(), BTreeSet::new(), None);

@@ -21,7 +21,7 @@ pub use self::rpm::{Rpm, unreadable};
 pub use build_folder::BuildFolder;
 pub use checked::{Checked, Listed};
 pub use folder::sign_folder;
-pub use policy::check_target;
+pub use policy::{check_target, date};
 pub use signer::Signer;
 
 use crate::base::error::{Error, Result};

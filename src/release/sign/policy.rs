@@ -101,7 +101,8 @@ pub fn check_target(signing: &Key, published: &[&Key], distro: &Distro) -> Resul
     )
 }
 
-fn date(seconds: u64) -> String {
+/// The day, as in 2026-12-30.
+pub fn date(seconds: u64) -> String {
     let time = jiff::Timestamp::from_second(seconds.cast_signed()).unwrap_or_default();
     time.strftime("%F").to_string()
 }

@@ -7,8 +7,9 @@ use pgp::composed::{CleartextSignedMessage, DetachedSignature, PublicOrSecret};
 use pgp::packet::{Signature, SignatureType};
 use pgp::ser::Serialize;
 
+use super::command::{Kind, SignCommand};
 use super::secret::SecretKey;
-use super::{command, now, parse_signature, policy};
+use super::{now, parse_signature, policy};
 use crate::base::error::{Error, Result};
 use crate::base::ui::Ui;
 use crate::format::in_toto;
@@ -23,8 +24,13 @@ pub struct Signer {
 
 enum Method {
     Secret(SecretKey),
-    Command(String, Ui),
+    Command { binary: SignCommand, text: Option<SignCommand> },
 }
+
+/// Two lines, so that a command which gets their ends wrong for text fails at once.
+const TRIAL: &[u8] = b"kubesmith tries\nits signing command";
+
+const NAME_THE_KEY: &str = "name the key in the command, as with gpg's --local-user";
 
 impl Signer {
     pub fn from_secret_key(path: &Path, passphrase_file: Option<&Path>, ui: &Ui) -> Result<Self> {
@@ -41,23 +47,38 @@ impl Signer {
         Ok(Self::new(certificate, key, method, ui))
     }
 
-    /// Runs the command once, as only a signature tells which subkey it uses.
-    pub fn from_command(command: &str, public_key: &Path, ui: &Ui) -> Result<Self> {
-        const TRIAL: &[u8] = b"kubesmith tries its --sign-command\n";
+    /// Runs each command once, as only a signature tells which subkey it uses.
+    pub fn from_command(
+        command: &str,
+        text_command: Option<&str>,
+        public_key: &Path,
+        ui: &Ui,
+    ) -> Result<Self> {
         let in_file = |error: Error| error.context(public_key.display());
         let file = key_file::read_key("--public-key", public_key)?;
         let certificate = Certificate::new(&file).map_err(in_file)?;
         certificate.primary().check_sound(now()).map_err(in_file)?;
-        let trial = command::sign(command, TRIAL, ui)?;
-        if certificate.issuer(&trial).is_none() {
-            let message =
-                format!("--sign-command signs with a key that is not in {}", public_key.display());
-            return Err(Error::input(message)
-                .help("name the key in the command, as with gpg's --local-user"));
-        }
-        let key = certificate.verify(&trial, TRIAL).ok_or_else(does_not_verify)?.clone();
+        let key_of = |command: &SignCommand| {
+            let trial = command.sign(TRIAL)?;
+            if certificate.issuer(&trial).is_none() {
+                let (flag, file) = (command.flag(), public_key.display());
+                return Err(Error::input(format!("{flag} signs with a key that is not in {file}"))
+                    .help(NAME_THE_KEY));
+            }
+            certificate.verify(&trial, TRIAL).cloned().ok_or_else(does_not_verify)
+        };
+
+        let binary = SignCommand::new(command, Kind::Binary, ui);
+        let key = key_of(&binary)?;
         key.check_sound(now()).map_err(in_file)?;
-        Ok(Self::new(certificate, key, Method::Command(command.to_owned(), ui.clone()), ui))
+        let text = text_command.map(|line| SignCommand::new(line, Kind::Text, ui));
+        if let Some(text) = &text
+            && key_of(text)?.fingerprint != key.fingerprint
+        {
+            let message = format!("--sign-text-command does not sign with {}", key.name());
+            return Err(Error::input(message).help(NAME_THE_KEY));
+        }
+        Ok(Self::new(certificate, key, Method::Command { binary, text }, ui))
     }
 
     fn new(certificate: Certificate, key: Key, method: Method, ui: &Ui) -> Self {
@@ -114,7 +135,7 @@ impl Signer {
             Method::Secret(secret) => {
                 secret.sign(SignatureType::Binary, &mut *data, self.date(time))?
             }
-            Method::Command(command, ui) => command::sign(command, &mut *data, ui)?,
+            Method::Command { binary, .. } => binary.sign(&mut *data)?,
         };
         data.seek(std::io::SeekFrom::Start(start))?;
         self.made(&signature, data).then_some(signature).ok_or_else(does_not_verify)
@@ -155,23 +176,29 @@ impl Signer {
         ))
     }
 
-    /// That takes a signature of the text kind, and a command makes only the binary kind.
+    /// That takes a signature of text, which `--sign-command` alone does not make.
     pub fn can_clearsign(&self) -> bool {
-        !self.is_command()
+        !matches!(self.method, Method::Command { text: None, .. })
     }
 
     pub(super) fn is_command(&self) -> bool {
-        matches!(self.method, Method::Command(..))
+        matches!(self.method, Method::Command { .. })
     }
 
     /// `text` with its signature around it, if this signer can.
     pub fn clearsigned(&self, text: &str, time: u32) -> Result<Option<Vec<u8>>> {
-        let Method::Secret(secret) = &self.method else {
-            return Ok(None);
-        };
         // The line break before the signature is not part of what is signed.
         let text = text.strip_suffix('\n').unwrap_or(text);
-        let signature = secret.sign(SignatureType::Text, text.as_bytes(), self.date(time))?;
+        let signature = match &self.method {
+            Method::Secret(secret) => {
+                secret.sign(SignatureType::Text, text.as_bytes(), self.date(time))?
+            }
+            Method::Command { text: Some(command), .. } => command.sign(text.as_bytes())?,
+            Method::Command { text: None, .. } => return Ok(None),
+        };
+        if !self.made(&signature, text.as_bytes()) {
+            return Err(does_not_verify());
+        }
         CleartextSignedMessage::new_many(text, |_| Ok(vec![signature]))
             .and_then(|message| message.to_armored_bytes(Default::default()))
             .map(Some)
@@ -185,5 +212,5 @@ impl Signer {
 
 fn does_not_verify() -> Error {
     Error::input("a signature that was just made does not verify with the public key")
-        .help("a --sign-command must sign exactly the bytes on its standard input, always with the same key")
+        .help("a signing command must sign exactly the bytes on its standard input, always with the same key")
 }

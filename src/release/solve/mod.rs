@@ -6,7 +6,7 @@ mod supplied;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use installable::Installable;
+pub use installable::{Installable, alternatives};
 pub use search::Solver;
 pub use supplied::{distro_supplies, glibc_needed};
 

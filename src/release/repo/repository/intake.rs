@@ -10,7 +10,9 @@ use crate::base::path::RelativePath;
 use crate::manifest::catalog::{Published, manifest_file};
 use crate::manifest::{Artifact, Manifest, SIGNATURE_SUFFIX};
 use crate::model::Misorder;
+use crate::release::gate::Offered;
 use crate::release::index;
+use crate::release::repo::key_expiry;
 use crate::release::repo::offer::{Offer, Supplier};
 use crate::release::repo::same_request::differ_only_by_tool;
 use crate::release::sign::{Checked, Listed};
@@ -19,9 +21,16 @@ use crate::release::store::{LocalFile, Place};
 impl Repository<'_> {
     pub fn offer(&mut self, offer: &Offer<'_>, skip_existing: bool) -> Result<()> {
         let (Offer { name, record, .. }, ui) = (offer, self.tools.ui);
+        if record.subscribes.is_some() {
+            self.offered.push(Offered { name: name.clone(), record: record.clone() });
+        }
         match self.catalog.packages.get(name).cloned() {
             Some(published) if published.unsigned_sha256 != record.unsigned_sha256 => {
-                self.decline(offer, &published, skip_existing)?;
+                // A kube-repo with other keys is left to the gate, which knows what makes it an upgrade.
+                let both = published.subscribes.as_ref().zip(record.subscribes.as_ref());
+                if both.is_none_or(|(old, new)| old.is_like(new)) {
+                    self.decline(offer, &published, skip_existing)?;
+                }
                 self.summary.files.skipped.push(name.clone());
             }
             Some(published) if self.is_whole(offer, &published)? => {
@@ -35,9 +44,7 @@ impl Repository<'_> {
                 ));
                 self.add(offer)?;
             }
-            None if self.catalog.keeps_out(name, record) => {
-                self.summary.files.kept_out.push(name.clone())
-            }
+            None if self.keeps_out(name, record)? => self.summary.files.kept_out.push(name.clone()),
             None => {
                 self.check_order(record)?;
                 if self.was_taken(name) {
@@ -227,8 +234,11 @@ impl Repository<'_> {
             )));
         }
         let location = Some(path.clone()).filter(|it| it != name);
-        let published =
+        let mut published =
             Published { size: file.size, sha256: file.sha256, location, index, ..record };
+        if published.subscribes.is_some() {
+            published.key_expiry = Some(key_expiry::in_package(&staged)?);
+        }
         if let Some(old) = self.catalog.packages.insert(name.clone(), published) {
             self.expire(old.path(name).clone());
         }

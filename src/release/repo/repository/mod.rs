@@ -2,59 +2,66 @@
 
 mod attached;
 mod intake;
+mod judging;
+mod keeping_out;
 mod resign;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
+pub use keeping_out::Reach;
+
+use super::key_expiry;
+use super::selector::Selector;
 use super::summary::Summary;
-use super::trust::{Sealed, Signing};
+use super::trust::Tools;
+use super::withdrawals::Withdrawals;
 use crate::base::error::{Error, Result};
 use crate::base::output::Staged;
-use crate::base::path::RelativePath;
-use crate::base::ui::Ui;
 use crate::config::RepositorySpec;
-use crate::manifest::catalog::{self, Catalog, KeptOut, Published};
+use crate::manifest::catalog::{self, Catalog};
 use crate::model::{BaseUrl, Distro, Format, key_file};
+use crate::release::gate::Offered;
 use crate::release::index::{self, Damage, IN_RELEASE};
 use crate::release::sign::Signer;
-use crate::release::store::{Place, RepoStore, Update};
+use crate::release::store::{Place, Update};
+use judging::Found;
 
-/// How long a pruned file stays for the clients that still have it in their index, in seconds.
+/// How long a pruned file or a replaced index stays for the clients that still ask for it, in seconds.
 const GRACE: u32 = 24 * 60 * 60;
-
-/// What every repository of a run shares.
-#[derive(Clone, Copy)]
-pub struct Tools<'a> {
-    pub store: &'a RepoStore,
-    pub signing: Signing<'a>,
-    /// In seconds since 1970.
-    pub now: u32,
-    pub ui: &'a Ui,
-}
 
 pub struct Repository<'a> {
     tools: Tools<'a>,
     pub place: Place,
+    pub spec: &'a RepositorySpec,
     pub catalog: Catalog,
     pub summary: Summary,
+    /// `None` for a new one.
+    found: Option<Found>,
     /// What was there before this run, of the files whose names come and go.
     old_files: BTreeSet<String>,
     /// Packages and manifests, which go in before any index that lists them.
     new_files: BTreeMap<String, Staged>,
     /// Stored files whose digest has been checked.
     checked: BTreeSet<String>,
+    withdrawals: Arc<Withdrawals>,
+    /// What this run may offer though it was withdrawn or pruned.
+    restoring: Vec<Selector>,
+    /// Each package such as kube-repo that this run has offered.
+    offered: Vec<Offered>,
     needs_indexes: bool,
 }
 
 impl<'a> Repository<'a> {
-    pub fn open(tools: Tools<'a>, place: &Place) -> Result<Option<Self>> {
-        let Tools { store, signing, now, ui } = tools;
-        let Some(sealed) = Sealed::read(store, place, signing.signer.map(Signer::certificate))?
-        else {
+    pub fn open(tools: Tools<'a>, place: &Place, spec: &'a RepositorySpec) -> Result<Option<Self>> {
+        let Tools { store, now, .. } = tools;
+        let Some(mut sealed) = tools.read_sealed(place)? else {
             return Ok(None);
         };
-        signing.admit(&store.label(&place.to_string()), &sealed, ui)?;
-        let mut repository = Self::new(tools, place, sealed.catalog, false);
+        tools.admit(place, &sealed)?;
+        key_expiry::fill_in(store, place, &mut sealed.catalog)?;
+        let found = Found { catalog: sealed.catalog.clone(), seal: sealed.seal };
+        let mut repository = Self::new(tools, place, spec, sealed.catalog, Some(found));
         let mut leftovers = Vec::from_iter(sealed.pending);
         for name in &repository.catalog.dropped {
             leftovers.extend(store.has(place, name)?.then(|| name.to_string()));
@@ -67,7 +74,12 @@ impl<'a> Repository<'a> {
         Ok(Some(repository))
     }
 
-    pub fn create(tools: Tools<'a>, place: &Place, distro: &Distro) -> Result<Self> {
+    pub fn create(
+        tools: Tools<'a>,
+        place: &Place,
+        spec: &'a RepositorySpec,
+        distro: &Distro,
+    ) -> Result<Self> {
         tools.signing.signer.iter().try_for_each(|it| it.check_target(distro))?;
         for name in place.landmarks() {
             if tools.store.has(place, name)? {
@@ -82,24 +94,66 @@ impl<'a> Repository<'a> {
             }
         }
         let catalog = Catalog::new(distro.clone(), tools.signing.signer.map(|it| it.key().since));
-        Ok(Self::new(tools, place, catalog, true))
+        Ok(Self::new(tools, place, spec, catalog, None))
     }
 
-    fn new(tools: Tools<'a>, place: &Place, catalog: Catalog, is_new: bool) -> Self {
+    fn new(
+        tools: Tools<'a>,
+        place: &Place,
+        spec: &'a RepositorySpec,
+        catalog: Catalog,
+        found: Option<Found>,
+    ) -> Self {
         Self {
             tools,
             place: place.clone(),
+            spec,
             old_files: catalog.files(),
             catalog,
-            summary: Summary::new(place, is_new),
+            summary: Summary::new(place, found.is_none()),
+            found,
             new_files: BTreeMap::new(),
             checked: BTreeSet::new(),
+            withdrawals: Arc::default(),
+            restoring: Vec::new(),
+            offered: Vec::new(),
             needs_indexes: false,
         }
     }
 
+    pub fn heeding(self, withdrawals: &Arc<Withdrawals>) -> Self {
+        Self { withdrawals: withdrawals.clone(), ..self }
+    }
+
+    /// Whether it would be new and empty. Such a one is never written.
+    pub fn is_stillborn(&self) -> bool {
+        self.found.is_none() && self.catalog.packages.is_empty()
+    }
+
+    /// Completes its next state and its summary, once the verb has done with it.
+    pub fn settle(&mut self, base_url: Option<&BaseUrl>) -> Result<()> {
+        if self.is_stillborn() {
+            self.summary.is_new = false;
+            self.needs_indexes = false;
+            return Ok(());
+        }
+        self.configure(self.spec, base_url);
+        if !self.needs_indexes {
+            self.summary.files.repaired = self.damage()?.into_iter().map(|it| it.file).collect();
+            self.needs_indexes = !self.summary.files.repaired.is_empty();
+        }
+        self.catalog.forget_deleted();
+        let files = self.catalog.files();
+        self.summary.files.deleted.retain(|name| !files.contains(&**name));
+        self.summary.packages = self.catalog.packages.len();
+        let is_signed = self.tools.signing.signer.is_some() || self.tools.pretends_to_sign();
+        self.summary.subscription =
+            index::subscription(&self.catalog, &self.place.channel, is_signed);
+        Ok(())
+    }
+
     /// apt stops to ask when an origin or a label changes, so those that a repository has never do.
-    pub fn configure(&mut self, spec: &RepositorySpec, base_url: Option<&BaseUrl>) {
+    fn configure(&mut self, spec: &RepositorySpec, base_url: Option<&BaseUrl>) {
         let catalog = &mut self.catalog;
         let before = (catalog.base_url.clone(), catalog.label.clone());
         catalog.base_url = base_url.or(spec.base_url.as_ref()).cloned().or(catalog.base_url.take());
@@ -133,59 +187,22 @@ impl<'a> Repository<'a> {
         }
     }
 
-    pub fn withdraw(&mut self, name: &RelativePath) {
-        let due =
-            self.catalog.expiring.extract_if(.., |path, _| path.file_name() == &**name).count();
-        self.needs_indexes |= due > 0;
-        if self.keep_out(name).is_some() {
-            self.summary.files.removed.push(name.clone());
-        }
-    }
-
-    pub fn prune(&mut self, name: &RelativePath) {
-        if let Some(paths) = self.keep_out(name) {
-            paths.into_iter().for_each(|it| self.expire(it));
-            self.summary.files.pruned.push(name.clone());
-        }
-    }
-
-    /// Returns the files that a client would fetch for it.
-    fn keep_out(&mut self, name: &RelativePath) -> Option<Vec<RelativePath>> {
-        let published = self.catalog.packages.remove(name)?;
-        let (dist_tag, path) =
-            (self.catalog.tag_of(&published).clone(), published.path(name).clone());
-        let Published { package, version, unsigned_sha256, attached, .. } = published;
-        self.catalog.kept_out.push(KeptOut {
-            file: name.clone(),
-            package,
-            version,
-            dist_tag,
-            unsigned_sha256,
-        });
-        self.needs_indexes = true;
-        Some(attached.into_keys().filter(|it| it.starts_with("source/")).chain([path]).collect())
-    }
-
-    fn expire(&mut self, path: RelativePath) {
-        self.catalog.expiring.insert(path, self.tools.now.saturating_add(GRACE));
-    }
-
-    pub fn restore(&mut self, is_wanted: impl Fn(&KeptOut) -> bool) {
-        let restored = self.catalog.kept_out.extract_if(.., |it| is_wanted(it));
-        self.summary.files.restored.extend(restored.map(|it| it.file));
-        self.needs_indexes |= !self.summary.files.restored.is_empty();
-    }
-
     /// Whether anything must be written, be it only because an index is damaged.
-    pub fn is_changed(&mut self) -> Result<bool> {
-        if self.needs_indexes || self.summary.is_new {
-            return Ok(self.needs_indexes);
-        }
-        let (Tools { store, signing, .. }, place) = (self.tools, &self.place);
-        let mut damage =
-            index::audit(store, place, &self.catalog, signing.signer.map(Signer::certificate))?;
+    pub fn is_changed(&self) -> bool {
+        self.needs_indexes
+    }
+
+    /// The indexes and keys that are not as this run would write them.
+    fn damage(&self) -> Result<Vec<Damage>> {
+        let Tools { store, signing, .. } = self.tools;
+        let place = &self.place;
+        let present = self.found.as_ref().and_then(|found| found.seal.as_ref());
+        let certificate =
+            signing.signer.map(Signer::certificate).or(present.map(|seal| &seal.certificate));
+        let mut damage = index::audit(store, place, &self.catalog, certificate)?;
         if let Some(signer) = signing.signer {
-            let (name, key) = (key_file(place.format), signer.public_key()?);
+            let name = key_file(place.format);
+            let key = signer.public_key()?;
             damage.extend(Damage::of(name, store.read(place, name)?.as_deref(), |it| it == key));
             if index::is_clearsigned(place.format, signer)
                 && !self.catalog.clearsigned
@@ -194,15 +211,17 @@ impl<'a> Repository<'a> {
                 damage.extend(Damage::of(IN_RELEASE, None, |_| false));
             }
         }
-        self.summary.files.repaired = damage.into_iter().map(|it| it.file).collect();
-        Ok(!self.summary.files.repaired.is_empty())
+        Ok(damage)
     }
 
     /// Writes the indexes, dated `date`, where no client can see them yet.
     pub fn prepare(&mut self, date: u32) -> Result<Update> {
-        let (Tools { store, signing, .. }, catalog) = (self.tools, &mut self.catalog);
+        let Tools { store, signing, now, .. } = self.tools;
+        let catalog = &mut self.catalog;
         catalog.date = date;
+        let replaced = catalog.indexes.clone();
         let [by_digest, indexes] = index::write(catalog, &self.place.channel, signing.signer)?;
+        catalog.retire_indexes(replaced, now, GRACE);
         let mut unlisted = std::mem::take(&mut self.new_files);
         for (name, bytes) in by_digest {
             unlisted.insert(name, store.staging.stage_bytes(&bytes)?);
