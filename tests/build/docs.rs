@@ -67,7 +67,7 @@ fn reproducing() {
     let sandbox = Sandbox::with_binaries();
     let commands: [_; 2] = commands("docs/reproducing.md");
     let script = format!(
-        "{MAKE_KEY}; kubesmith {BUILD}; kubesmith repo dist --out repo --key key.asc\n{}",
+        "{MAKE_KEY}; kubesmith {BUILD}; kubesmith repo dist --out repo --key key.asc --allow uninstallable\n{}",
         commands.join("\n").replace("DIGEST", "*")
     );
     assert!(with_gpg(&sandbox, &script).ends_with("reproduced 15 of 15 files\n"));

@@ -70,7 +70,7 @@ fn the_config_and_the_file_name_follow_the_minor() {
     sandbox
         .kubesmith(&format!("diff {old} {new}"))
         .says(1, &["+sandbox_image = \"registry.k8s.io/pause:3.10.2\""]);
-    sandbox.sh("kubesmith repo dist --out repo; ls repo/v1.3{4,6}/el9/rpm/*.rpm").ok();
+    sandbox.sh("kubesmith repo dist --out repo --allow unsigned,uninstallable; ls repo/v1.3{4,6}/el9/rpm/*.rpm").ok();
     sandbox
         .kubesmith(&format!("{BUILD} --kubernetes-version 1.27"))
         .says(0, &["cannot tell whether"]);

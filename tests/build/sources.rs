@@ -125,7 +125,7 @@ fn one_file_serves_every_architecture_and_follows_the_binaries_version() {
             ["el9/agent-1.34.3-1.el9.noarch.rpm", "all"]
         ]
     );
-    sandbox.sh("kubesmith reproduce dist; kubesmith repo dist --out repo; ls repo/v1.34/el9/rpm/*.noarch.rpm").ok();
+    sandbox.sh("kubesmith reproduce dist; kubesmith repo dist --out repo --allow unsigned; ls repo/v1.34/el9/rpm/*.noarch.rpm").ok();
 }
 
 #[test]

@@ -15,7 +15,7 @@ fn every_command_takes_both_and_prints_the_same_result() {
         &inspect,
         &diff,
         "distros",
-        "repo dist --out repo",
+        "repo dist --out repo --allow unsigned,uninstallable",
         "reproduce dist --binaries bin",
     ];
     for command in with_steps.into_iter().chain(["completions bash", "man", "init --schema"]) {

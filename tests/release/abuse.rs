@@ -84,6 +84,6 @@ fn needs_no_home_and_few_open_files() {
     let publisher = Publisher::new();
     publisher.key("rsa", "rsa2048 sign never");
     publisher.build("1.34.3", "--distro all --compression gzip --out all");
-    publisher.sh("unset HOME; ulimit -n 16; kubesmith sign all --key rsa.asc; kubesmith repo all --out repo --key rsa.asc").ok();
+    publisher.sh("unset HOME; ulimit -n 16; kubesmith sign all --key rsa.asc; kubesmith repo all --out repo --key rsa.asc --allow uninstallable").ok();
     assert_eq!(publisher.versions("rsa"), ["1.34.3"; 2]);
 }

@@ -31,7 +31,11 @@ fn a_bundle_is_signed_whole_and_the_same_each_time() {
 fn a_bundle_takes_one_version_and_all_that_it_needs() {
     let publisher = Publisher::new();
     let bundle = format!("{BUNDLE} --distro el9 --out out/node.tar");
-    publisher.refuses("out", &bundle, &["needs kubernetes-cni >= 1.2.0, which is missing"]);
+    publisher.gate_refuses("uninstallable", &bundle, &["needs kubernetes-cni >= 1.2.0"]);
+    assert!(!publisher.path("out").exists());
+    publisher
+        .kubesmith(&format!("{BUNDLE} --distro el9 --out alone.tar --allow uninstallable"))
+        .says(0, &["warning: uninstallable", "kubelet-1.34.3", "kubernetes-cni >= 1.2.0"]);
     for version in ["1.33.4", "1.34.4"] {
         publisher.write(
             &format!("bin-{version}/kubeadm"),

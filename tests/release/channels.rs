@@ -34,21 +34,12 @@ fn each_minor_of_one_folder_gets_all_that_it_needs() {
 }
 
 #[test]
-fn kubelet_alone_is_a_warning_and_fails_the_check() {
-    let publisher = Publisher::new();
-    let missing =
-        format!("{DEB} cannot be installed: it needs kubernetes-cni >= 1.2.0, which is missing");
-    publisher.kubesmith(&format!("{PUBLISH} dist")).says(0, &["warning", &missing]);
-    publisher.kubesmith(CHECK).says(1, &[&missing, RPM]);
-}
-
-#[test]
 fn a_name_that_the_distro_may_lack_fails_the_check_until_it_is_listed() {
     let publisher = with_builds(&[]);
     let recipe = "package.kubelet.depends = ['curl', 'acme-agent']\n";
     publisher.write("kubesmith.toml", recipe);
     publisher.build("1.34.3", "");
-    publisher.kubesmith(&format!("{PUBLISH} dist")).ok();
+    publisher.kubesmith("repo dist --out repo --key key.asc").says(0, &["warning", "acme-agent"]);
     publisher
         .kubesmith(CHECK)
         .says(1, &["acme-agent", "unless el9 supplies it", "distro-supplies"]);
@@ -85,7 +76,7 @@ fn a_revision_is_withdrawn_whatever_its_distros_tag_was() {
     let publisher = published();
     publisher.write("kubesmith.toml", "distro.el9.dist-tag = 'acme9'");
     publisher.build("1.34.3", "--out next --revision 2 --distro el9");
-    publisher.kubesmith("repo next --out open").ok();
+    publisher.kubesmith("repo next --out open --allow unsigned,uninstallable").ok();
     publisher.kubesmith(&format!("{PUBLISH} next")).ok();
     publisher.kubesmith(&format!("{PUBLISH} --remove kubelet=1.34.3-2")).says(0, &["1 removed"]);
 
@@ -101,10 +92,12 @@ fn a_revision_is_withdrawn_whatever_its_distros_tag_was() {
     publisher.write(catalog, old.to_string());
     publisher.refuses(
         "open",
-        "repo --out open --remove kubelet=1.34.3-2",
+        "repo --out open --allow unsigned --remove kubelet=1.34.3-2",
         &["dist-tag has changed", "write kubelet=1.34.3-2.acme9"],
     );
-    publisher.kubesmith("repo --out open --remove kubelet=1.34.3-2.acme9").says(0, &["1 removed"]);
+    publisher
+        .kubesmith("repo --out open --allow unsigned --remove kubelet=1.34.3-2.acme9")
+        .says(0, &["1 removed"]);
 }
 
 #[test]
@@ -175,7 +168,11 @@ fn a_promotion_that_cannot_be_meant_is_refused() {
     ] {
         publisher.refuses("repo", &format!("channel promote repo --key key.asc {flags}"), &[fault]);
     }
-    publisher.refuses("repo", "channel promote repo --from edge --to stable", &["give that key"]);
+    publisher.refuses(
+        "repo",
+        "channel promote repo --from edge --to stable --allow unsigned",
+        &["give that key"],
+    );
     publisher.corrupt(&format!("repo/testing/v1.34/debian12/deb/{DEB}"));
     publisher.refuses("repo", PROMOTE, &[DEB, "no longer matches"]);
 }

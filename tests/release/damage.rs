@@ -88,13 +88,9 @@ fn the_check_wants_the_right_key_and_a_live_one() {
     publisher.key("brief", "ed25519 sign 1d");
     publisher
         .kubesmith("channel check repo --public-key brief.pub")
-        .says(1, &["--public-key does not hold"]);
-    publisher.kubesmith("repo --out repo --key brief.asc --resign").ok();
+        .says(1, &["untrusted-key", "in neither --public-key"]);
+    publisher.kubesmith("repo --out repo --key brief.asc --resign --old-key key.pub").ok();
     publisher.sh("faketime -f +2d kubesmith channel check repo").says(1, &["expired on"]);
     publisher.sh("find repo -name '*.asc' -delete -o -name '*.key' -delete -o -name '*.gpg' -delete -o -name InRelease -delete").ok();
-    publisher.kubesmith("channel check repo").says(1, &["no signature"]);
-
-    publisher.kubesmith("repo dist --out open").ok();
-    publisher.kubesmith("channel check open").says(0, &["is unsigned"]);
-    publisher.kubesmith("channel check open --public-key key.pub").says(1, &["no signature"]);
+    publisher.kubesmith("channel check repo --allow unsigned").says(1, &["lost its signatures"]);
 }

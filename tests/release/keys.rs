@@ -143,7 +143,7 @@ fn signs_with_a_live_subkey_when_the_primary_is_offline() {
         ))
         .ok();
     publisher.kubesmith("sign dist --key subkeys.gpg").says(0, &["with subkey"]);
-    publisher.kubesmith("repo dist --out repo --key subkeys.gpg").ok();
+    publisher.kubesmith("repo dist --out repo --key subkeys.gpg --allow uninstallable").ok();
     let published =
         "cp repo/v1.34/debian12/deb/Release.key published.pub; gpg --list-packets published.pub";
     assert_eq!(publisher.sh(published).ok().matches("sub key packet").count(), 1);
@@ -191,7 +191,7 @@ fn the_advice_for_a_subkey_bound_with_sha1_ends_the_error() {
     let error = publisher.refuses("dist", "sign dist --key mixed.asc", &["subkey", "SHA-1"]);
     let advice = error.split('`').nth(1).unwrap().replacen("gpg", "gpg --passphrase ''", 1);
     publisher
-        .sh(&format!("{advice}; export_key mixed; kubesmith repo dist --out repo --key mixed.asc"))
+        .sh(&format!("{advice}; export_key mixed; kubesmith repo dist --out repo --key mixed.asc --allow uninstallable"))
         .ok();
     publisher.sh("cp repo/v1.34/debian12/deb/Release.key published.pub; gpg --list-packets published.pub | (! grep 'digest algo 2,')").ok();
     assert_eq!(publisher.versions("published"), ["1.34.3"; 2]);

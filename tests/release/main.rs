@@ -15,6 +15,7 @@ mod bundle;
 mod channels;
 mod damage;
 mod fixtures;
+mod gate;
 mod imports;
 mod keys;
 mod provenance;

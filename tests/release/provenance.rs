@@ -79,7 +79,7 @@ fn repo_publishes_the_records_and_keeps_them_true() {
     publisher.key("new", "ed25519 sign never");
     for (command, key) in [
         (format!("{PUBLISH} dist"), "key"),
-        ("repo --out repo --key new.asc --resign".to_owned(), "new"),
+        ("repo --out repo --key new.asc --resign --old-key key.pub".to_owned(), "new"),
     ] {
         publisher.kubesmith(&command).ok();
         for (folder, name) in [(DEBS, DEB), (RPMS, RPM)] {
@@ -93,7 +93,11 @@ fn repo_publishes_the_records_and_keeps_them_true() {
             publisher.sh(&format!("diff -r dist/sbom {folder}/sbom")).ok();
         }
     }
-    publisher.kubesmith("channel promote repo --key new.asc --from v1.34 --to stable").ok();
+    publisher
+        .kubesmith(
+            "channel promote repo --key new.asc --from v1.34 --to stable --allow uninstallable",
+        )
+        .ok();
     publisher.sh(&format!("diff -r {RPMS}/provenance repo/stable/el9/rpm/provenance")).ok();
     publisher.kubesmith("reproduce dist --binaries bin-1.34.3 --against repo").ok();
 }

@@ -76,10 +76,24 @@ impl Publisher {
     /// Runs kubesmith, which must refuse with `phrases` and leave `folder` as it was. Returns its stderr.
     #[track_caller]
     pub fn refuses(&self, folder: &str, args: &str, phrases: &[&str]) -> String {
+        self.fails(2, folder, args, phrases)
+    }
+
+    /// The same for a refusal by the gate, under `rule` and no other.
+    #[track_caller]
+    pub fn gate_refuses(&self, rule: &str, args: &str, phrases: &[&str]) -> String {
+        let error = self.fails(1, "repo", args, phrases);
+        assert!(error.contains(&format!(" {rule}: ")), "{error}");
+        assert!(error.ends_with(&format!("add --allow {rule}.\n")), "{error}");
+        error
+    }
+
+    #[track_caller]
+    fn fails(&self, code: i32, folder: &str, args: &str, phrases: &[&str]) -> String {
         let before = self.files(folder);
         let ran = self.sh(&format!("kubesmith {args}"));
         let error = ran.stderr.clone();
-        ran.says(2, phrases);
+        ran.says(code, phrases);
         assert!(self.files(folder) == before, "`{args}` changed {folder}");
         error
     }

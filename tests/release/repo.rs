@@ -1,7 +1,8 @@
 use crate::common::elf::Elf;
 use crate::publisher::{DEB, Publisher, RPM};
 
-pub const PUBLISH: &str = "repo --out repo --key key.asc";
+/// Most tests publish kubelet without the plugins that it needs.
+pub const PUBLISH: &str = "repo --out repo --key key.asc --allow uninstallable";
 pub const DEBS: &str = "repo/v1.34/debian12/deb";
 pub const RPMS: &str = "repo/v1.34/el9/rpm";
 
@@ -112,8 +113,8 @@ fn adding_a_package_opens_no_old_one_and_moves_the_date_on() {
 fn a_clock_that_went_back_still_gives_a_later_date() {
     let publisher = Publisher::new();
     publisher.build("1.34.4", "--out next");
-    publisher.sh("faketime -f '2090-01-01 00:00:00' kubesmith repo dist --out repo").ok();
-    publisher.kubesmith("repo next --out repo").says(0, &["ahead of this machine's clock"]);
+    publisher.sh(&format!("faketime -f '2090-01-01 00:00:00' kubesmith {PUBLISH} dist")).ok();
+    publisher.kubesmith(&format!("{PUBLISH} next")).says(0, &["ahead of this machine's clock"]);
     let dates = publisher.sh(&format!("date +%Y/%S -d \"$(sed -n 's/^Date://p' {DEBS}/Release)\""));
     assert_eq!(dates.ok(), "2090/01\n");
 }
@@ -128,7 +129,7 @@ fn a_published_name_keeps_its_file() {
         &format!("{PUBLISH} other"),
         &[DEB, "never changes", "--skip-existing"],
     );
-    publisher.refuses("new", "repo dist other --out new", &[DEB, "never changes"]);
+    publisher.refuses("new", "repo dist other --out new --key key.asc", &[DEB, "never changes"]);
 
     let before = publisher.files(RPMS);
     let report =
@@ -159,7 +160,7 @@ fn withdraws_a_version_and_leaves_nothing_of_it() {
     let count = |part| left.iter().filter(|name| name.contains(part)).count();
     assert_eq!(
         [count("kubelet"), count("manifests"), count("by-hash"), count(".xml.gz")],
-        [0, 0, 4, 6],
+        [0, 0, 6, 9],
         "{left:#?}"
     );
 }
@@ -202,12 +203,12 @@ fn a_manifest_cannot_publish_a_package_under_another_name() {
 }
 
 #[test]
-fn prints_what_a_node_needs_and_warns_without_a_key() {
+fn prints_what_a_node_needs_with_a_key_and_without() {
     let publisher = Publisher::new();
     let url = "https://example.org/k8s";
     publisher
-        .kubesmith(&format!("repo dist --out open --base-url {url}"))
-        .says(0, &["warning: the repositories are unsigned", "Trusted: yes", "gpgcheck=0"]);
+        .kubesmith(&format!("repo dist --out open --base-url {url} --allow unsigned,uninstallable"))
+        .says(0, &["warning: unsigned", "Trusted: yes", "gpgcheck=0"]);
     publisher.kubesmith(&format!("{PUBLISH} dist --base-url {url}/")).says(
         0,
         &[

@@ -7,8 +7,14 @@ use crate::repo::{DEBS, PUBLISH, RPMS, published};
 fn another_key_or_none_is_refused_until_all_is_signed_again() {
     let publisher = published();
     let (old, new) = (publisher.fingerprint("key"), publisher.key("new", "rsa2048 sign never"));
-    publisher.refuses("repo", "repo dist --out repo", &[&old, "would refuse it unsigned"]);
-    publisher.refuses("repo", "repo dist --out repo --key new.asc", &[&old, &new, "--resign"]);
+    publisher.refuses(
+        "repo",
+        "repo dist --out repo --allow unsigned",
+        &[&old, "would refuse it unsigned"],
+    );
+    let with_new = "repo dist --out repo --key new.asc";
+    publisher.gate_refuses("untrusted-key", with_new, &[&old, &new, "--resign"]);
+    publisher.refuses("repo", &format!("{with_new} --allow untrusted-key"), &[&old, &new]);
     publisher.refuses("repo", "repo --out repo --resign", &["--resign needs a key"]);
     publisher.refuses(
         "none",
@@ -17,8 +23,8 @@ fn another_key_or_none_is_refused_until_all_is_signed_again() {
     );
 
     publisher
-        .sh("rm -r dist; kubesmith repo --out repo --resign --key new.asc")
-        .says(0, &["1 re-signed"]);
+        .sh("rm -r dist; kubesmith repo --out repo --resign --key new.asc --old-key key.pub")
+        .says(0, &["1 re-signed", "nothing tells whether its nodes have"]);
     publisher
         .sh(&format!(
             "cp {DEBS}/Release.key published.pub; signed_by new.pub {RPMS}/manifests/*.json"
@@ -34,7 +40,7 @@ fn an_extended_key_is_published_and_dates_the_signatures_anew() {
     let publisher = Publisher::new();
     publisher.key_with("key2", "ed25519 sign 30y", "--faked-system-time 20200101T000000!");
     publisher
-        .sh("faketime -f -1h kubesmith repo dist --out repo --key key2.asc; cp -r repo old")
+        .sh("faketime -f -1h kubesmith repo dist --out repo --key key2.asc --allow uninstallable; cp -r repo old")
         .ok();
     publisher.sh("gpg --quick-set-expire $(fingerprint key2) 40y; export_key key2").ok();
     // Sequoia is what newer rpm checks with.
@@ -66,9 +72,11 @@ fn an_extended_key_is_published_and_dates_the_signatures_anew() {
 #[test]
 fn an_unsigned_repository_takes_a_key_only_as_a_whole() {
     let publisher = Publisher::new();
-    publisher.kubesmith("repo dist --out repo").ok();
+    publisher.kubesmith("repo dist --out repo --allow unsigned,uninstallable").ok();
     publisher.refuses("repo", &format!("{PUBLISH} dist"), &["is not signed", "--resign"]);
-    publisher.kubesmith(&format!("{PUBLISH} dist --resign")).ok();
+    let resign = format!("{PUBLISH} dist --resign");
+    publisher.gate_refuses("untrusted-key", &resign, &["whatever anyone has put there"]);
+    publisher.kubesmith(&format!("{resign} --allow untrusted-key")).ok();
     assert_eq!(publisher.versions("key"), ["1.34.3"; 2]);
 }
 
@@ -77,8 +85,12 @@ fn a_tampered_rpm_or_an_unfit_key_stops_the_renewal() {
     let publisher = Publisher::new();
     publisher.key("rsa", "rsa2048 sign never");
     publisher.build("1.34.3", "--distro el8 --out old");
-    publisher.kubesmith("repo old --out repo --key rsa.asc").ok();
-    publisher.refuses("repo", &format!("{PUBLISH} --resign"), &["el8 cannot check"]);
+    publisher.kubesmith("repo old --out repo --key rsa.asc --allow uninstallable").ok();
+    publisher.refuses(
+        "repo",
+        &format!("{PUBLISH} --resign --old-key rsa.pub"),
+        &["el8 cannot check"],
+    );
     publisher.corrupt("repo/v1.34/el8/rpm/kubelet-1.34.3-1.el8.x86_64.rpm");
     publisher.refuses(
         "repo",
@@ -92,7 +104,7 @@ fn a_move_to_a_sign_command_leaves_no_stale_inrelease() {
     let publisher = published();
     publisher.build("1.34.4", "--out next");
     publisher
-        .sh("kubesmith repo next --out repo --public-key key.pub --sign-command 'gpg -b'")
+        .sh("kubesmith repo next --out repo --public-key key.pub --sign-command 'gpg -b' --allow uninstallable")
         .ok();
     assert_eq!(publisher.versions("key"), ["1.34.3 1.34.4"; 2]);
 }

@@ -122,7 +122,11 @@ fn a_file_that_left_its_manifest_is_never_signed_or_published() {
                 "repo dist --out repo --key key.asc",
                 &[&path, "no longer matches"],
             );
-            publisher.refuses("repo", "repo dist --out repo", &[&path, "no longer matches"]);
+            publisher.refuses(
+                "repo",
+                "repo dist --out repo --allow unsigned",
+                &[&path, "no longer matches"],
+            );
         }
         std::fs::remove_file(publisher.path(&path)).unwrap();
         publisher.refuses("dist", "sign dist --key key.asc", &[&path]);

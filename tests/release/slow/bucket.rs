@@ -42,7 +42,7 @@ fn a_bucket_serves_as_a_folder_does() {
     let script = format!(
         "kubesmith channel promote s3://packages/k8s --key key.asc --from v1.34 --to stable/v1.34
          kubesmith channel prune s3://packages/k8s --key key.asc --keep 1 --channel stable/v1.34
-         kubesmith repo --out s3://packages/k8s --key new.asc --resign; {CHECK} --public-key new.pub
+         kubesmith repo --out s3://packages/k8s --key new.asc --resign --old-key key.pub; {CHECK} --public-key new.pub
          kubesmith repo --out s3://packages/k8s --key new.asc --remove kubelet=1.34.4; {CHECK}
          rclone copy s3:packages/k8s copy; kubesmith channel check copy; find copy -name '*1.34.4*' | (! grep pool)
          rclone lsjson --metadata s3:packages/k8s/v1.34/debian12/deb | grep -E '\"(InRelease|{DEB})\"'"

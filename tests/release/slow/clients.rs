@@ -155,6 +155,8 @@ fn serves(host: &str, distro: &str, client: &Client, key: &str, signing: &str) {
 
 const BY_FILE: &str = "--key ours.asc";
 const BY_COMMAND: &str = "--public-key ours.pub --sign-command 'gpg -u =ours --detach-sign'";
+const BY_COMMANDS: &str = "--public-key ours.pub --sign-command 'gpg -u =ours --detach-sign' \
+    --sign-text-command 'gpg -u =ours --textmode --detach-sign'";
 
 #[test]
 fn apt_on_debian_11() {
@@ -168,7 +170,7 @@ fn apt_on_debian_12() {
 
 #[test]
 fn apt_on_debian_13() {
-    serves("debian13", "debian13", &APT, "ed25519", BY_FILE);
+    serves("debian13", "debian13", &APT, "ed25519", BY_COMMANDS);
 }
 
 #[test]

@@ -49,7 +49,8 @@ fn clients_see_a_killed_repo_run_whole_or_not_at_all() {
     let publisher = published();
     publisher.key("new", "ed25519 sign never");
     publisher.build("1.34.4", "--out next");
-    let args = "repo next --out repo --key new.asc --resign";
+    let args =
+        "repo next --out repo --key new.asc --resign --old-key key.pub --allow uninstallable";
     kill_throughout(&publisher, "repo", args, || {
         for (judge, folder, key) in
             [("apt", DEBS, "Release.key"), ("yum", RPMS, "repodata/repomd.xml.key")]

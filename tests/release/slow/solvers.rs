@@ -59,7 +59,7 @@ fn agrees(host: &str, distro: &str, refused: &str) {
             "build --package {names} --distro {distro} --compression gzip:1 --out random"
         ))
         .ok();
-    publisher.kubesmith("repo random --out repo").ok();
+    publisher.kubesmith("repo random --out repo --key key.asc --allow uninstallable").ok();
     let report = publisher.kubesmith("channel check repo --json").exits(1).json();
     let faults = report["repositories"][0]["faults"].as_array().unwrap().iter();
     let ours: BTreeSet<&str> = faults

@@ -139,10 +139,11 @@ fn lives_a_year(host: &str, distro: &str, manager: &Manager) {
     publisher.kubesmith("channel check repo --public-key second.pub").ok();
     publisher.kubesmith("channel list repo --channel stable/v1.33").says(0, &["1.33.4-1"]);
 
-    // A key that no kube-repo brought is refused.
-    publisher
-        .kubesmith("repo --out repo --key key.asc --resign")
-        .says(0, &["add it to `public-keys`"]);
+    // The gate refuses a key that no kube-repo brought, and so would the node.
+    let resign = "repo --out repo --key key.asc --resign";
+    publisher.gate_refuses("strands-nodes", resign, &["add that key to `public-keys`"]);
+    node.run(refresh);
+    publisher.kubesmith(&format!("{resign} --allow strands-nodes")).ok();
     assert_ne!(node.try_run(refresh).code, Some(0));
 }
 
