@@ -126,6 +126,15 @@ impl OutputDir {
         Ok(self.stage(|file| Ok(file.write_all(bytes)?))?.0)
     }
 
+    /// Another name for `original`, or a copy where the file system allows no such link.
+    pub fn stage_link(&self, original: &Path) -> Result<Staged> {
+        let staged = self.next_file();
+        if fs_err::hard_link(fs_err::canonicalize(original)?, self.path_of(staged.0)).is_ok() {
+            return Ok(staged);
+        }
+        Ok(self.stage(|file| Ok(io::copy(&mut File::open(original)?, file)?))?.0)
+    }
+
     /// Applies `changes` in order. Order them so that the folder is valid between any two.
     pub fn commit(&self, changes: Vec<Change>) -> Result<()> {
         let steps = changes.into_iter().map(|change| self.prepare(change));

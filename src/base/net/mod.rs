@@ -15,6 +15,8 @@ use ureq::{Agent, Body};
 use super::error::{Error, Result};
 use super::ui::Ui;
 
+/// The most requests that we have under way at once.
+pub const CONNECTIONS: usize = 32;
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// The most of a server's `Retry-After` that we wait.
@@ -57,6 +59,8 @@ impl Client {
             .tls_config(tls.build())
             .http_status_as_error(false)
             .redirect_auth_headers(RedirectAuthHeaders::SameHost)
+            .max_idle_connections(CONNECTIONS)
+            .max_idle_connections_per_host(CONNECTIONS)
             .timeout_resolve(Some(timeout))
             .timeout_connect(Some(timeout))
             .timeout_per_read(Some(timeout))

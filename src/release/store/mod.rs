@@ -1,27 +1,30 @@
 //! Where repositories are kept: a folder, or a bucket.
 
 mod bucket;
+mod folder;
 mod place;
-mod s3;
 mod swap;
 mod update;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use rayon::prelude::*;
 use tempfile::{TempDir, TempPath};
 
 pub use place::Place;
-pub use update::{Update, catalog_signature_file, pending_file};
+pub use update::{Original, Update, catalog_signature_file, pending_file};
 
 use crate::base::error::{Error, Result};
+use crate::base::net;
 use crate::base::output::OutputDir;
+use crate::base::path::RelativePath;
 use crate::base::ui::Ui;
 use crate::base::{digest, text};
 use crate::manifest::catalog::{self, Catalog};
-use crate::model::{ChannelPattern, is_word};
+use crate::model::ChannelPattern;
 use bucket::Bucket;
-use swap::Swap;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -44,28 +47,24 @@ pub struct RepoStore {
 /// A stored file, or a copy that goes when this does.
 pub struct LocalFile {
     pub path: PathBuf,
-    _copy: Option<TempPath>,
+    _copy: Option<Arc<TempPath>>,
 }
 
 impl RepoStore {
     pub fn open(root: &Path, access: Access, ui: &Ui) -> Result<Self> {
-        let bucket = match root.to_str().and_then(|it| it.trim().split_once("://")) {
-            Some((scheme, rest)) if scheme.eq_ignore_ascii_case("s3") => {
-                Some(Bucket::new(rest, ui)?)
-            }
-            Some(_) => return Err(Error::input("a repository is a folder, or s3://BUCKET/PREFIX")),
-            None => None,
-        };
-        let is_in_place = bucket.is_none() && access == Access::Write;
+        let location = bucket_location(root)?;
+        let is_in_place = location.is_none() && access == Access::Write;
+        let is_read_in_place = location.is_none() && !is_in_place && root.exists();
         let scratch = (!is_in_place)
             .then(|| tempfile::Builder::new().prefix("kubesmith-").tempdir())
             .transpose()?;
-        let is_read_in_place = bucket.is_none() && !is_in_place && root.exists();
+        let staging = OutputDir::open(scratch.as_ref().map_or(root, TempDir::path), ui)?;
+        let bucket = location.map(|location| Bucket::new(location, staging.scratch(), ui));
         Ok(Self {
             access,
             root: root.to_owned(),
-            bucket,
-            staging: OutputDir::open(scratch.as_ref().map_or(root, TempDir::path), ui)?,
+            bucket: bucket.transpose()?,
+            staging,
             _scratch: scratch,
             _shared_lock: is_read_in_place.then(|| OutputDir::share(root, ui)).transpose()?,
         })
@@ -88,7 +87,7 @@ impl RepoStore {
     /// Each repository in it, ours or not.
     pub fn places(&self) -> Result<BTreeSet<Place>> {
         let Some(bucket) = &self.bucket else {
-            return Ok(places_below(&self.root, "")?.into_iter().collect());
+            return folder::places(&self.root);
         };
         let place_of = |key: &String| {
             let mut folders = key.match_indices('/').map(|(end, _)| (&key[..end], &key[end + 1..]));
@@ -96,7 +95,7 @@ impl RepoStore {
                 Place::named(folder).filter(|it| it.landmarks().contains(&name))
             })
         };
-        Ok(bucket.list()?.iter().filter_map(place_of).collect())
+        Ok(bucket.view.listing()?.keys().filter_map(place_of).collect())
     }
 
     /// Those in the channels that match, of which there must be one.
@@ -125,66 +124,81 @@ impl RepoStore {
     pub fn has(&self, place: &Place, name: &str) -> Result<bool> {
         let path = place.file(name)?;
         match &self.bucket {
-            Some(bucket) => Ok(bucket.stat(&path)?.is_some()),
+            Some(bucket) => bucket.view.has(&path),
             None => Ok(self.root.join(path).exists()),
         }
     }
 
     pub fn local(&self, place: &Place, name: &str) -> Result<Option<LocalFile>> {
         let path = place.file(name)?;
-        Ok(match &self.bucket {
-            Some(bucket) => {
-                let copy = bucket.download(&path, self.staging.scratch())?;
-                copy.map(|it| LocalFile { path: it.to_path_buf(), _copy: Some(it) })
-            }
-            None => Some(self.root.join(path))
-                .filter(|it| it.exists())
-                .map(|path| LocalFile { path, _copy: None }),
-        })
+        if let Some(bucket) = &self.bucket {
+            return Ok(bucket.view.download(&path)?.map(LocalFile::from));
+        }
+        let path = self.root.join(path);
+        Ok(path.exists().then_some(LocalFile { path, _copy: None }))
     }
 
-    /// For anything but a package.
+    /// For anything but a package. A bucket is asked only once.
     pub fn read(&self, place: &Place, name: &str) -> Result<Option<Vec<u8>>> {
-        self.local(place, name)?.map(|it| text::read_bytes(&it.path, catalog::LIMIT)).transpose()
-    }
-
-    /// It takes a bucket's word for a file that we put there.
-    pub fn sha256(&self, place: &Place, name: &str) -> Result<Option<String>> {
-        if let Some(bucket) = &self.bucket {
-            match bucket.stat(&place.file(name)?)?.map(|it| it.sha256) {
-                Some(None) => {}
-                known => return Ok(known.flatten()),
-            }
-        }
-        self.local(place, name)?.map(|it| it.sha256()).transpose()
-    }
-
-    /// Tells `landed` of each repository as soon as its change is certain.
-    pub fn commit(&self, updates: Vec<Update>, landed: &mut dyn FnMut(&Place)) -> Result<()> {
-        let out = &self.staging;
-        if let Some(bucket) = &self.bucket {
-            return updates.into_iter().try_for_each(|update| bucket.apply(update, out, landed));
-        }
-        let prepare = |update: Update| {
-            let place = update.place.clone();
-            Ok((Swap::prepare(out, &place.to_string().parse()?, update.into_changes(out)?)?, place))
+        let file = match &self.bucket {
+            Some(bucket) => bucket.view.download_and_keep(&place.file(name)?)?.map(LocalFile::from),
+            None => self.local(place, name)?,
         };
-        for (swap, place) in updates.into_iter().map(prepare).collect::<Result<Vec<_>>>()? {
-            swap.apply(out)?;
-            landed(&place);
+        file.map(|file| text::read_bytes(&file.path, catalog::LIMIT)).transpose()
+    }
+
+    /// Fetches small files from a bucket side by side, so that reading them takes no further request.
+    pub fn preload(&self, paths: &[RelativePath]) -> Result<()> {
+        if let Some(bucket) = &self.bucket {
+            side_by_side(paths, |path| bucket.view.download_and_keep(path))?;
         }
         Ok(())
     }
 
+    /// It takes a bucket's word for a file that we put there.
+    pub fn sha256(&self, place: &Place, name: &str) -> Result<Option<String>> {
+        match &self.bucket {
+            Some(bucket) => bucket.view.sha256(&place.file(name)?),
+            None => self.local(place, name)?.map(|file| file.sha256()).transpose(),
+        }
+    }
+
+    /// Tells `landed` of each repository as soon as its change is certain. A dry run writes nothing.
+    pub fn commit(&self, updates: Vec<Update>, landed: &mut dyn FnMut(&Place)) -> Result<()> {
+        let originals = Vec::from_iter(updates.iter().flat_map(|update| update.copies.values()));
+        side_by_side(&originals, |original| self.check_original(original))?;
+        match (self.access, &self.bucket) {
+            (Access::Read, _) => Ok(()),
+            (Access::Write, Some(bucket)) => bucket.commit(&updates, &self.staging, landed),
+            (Access::Write, None) => folder::commit(updates, &self.staging, landed),
+        }
+    }
+
+    fn check_original(&self, original: &Original) -> Result<()> {
+        let problem = match self.sha256(&original.place, &original.name)? {
+            Some(found) if found == original.sha256 => return Ok(()),
+            Some(_) => "no longer matches what was published",
+            None => "is missing",
+        };
+        Err(Error::input(format!("{} {problem}", self.label(&original.path()?)))
+            .help("publish its build again, or withdraw its version with `repo --remove`"))
+    }
+
+    /// Deletes these repositories with every file in them. A dry run deletes nothing.
+    #[allow(dead_code)]
+    pub fn remove_places(&self, places: &[Place]) -> Result<()> {
+        match (self.access, &self.bucket) {
+            (Access::Read, _) => Ok(()),
+            (Access::Write, Some(bucket)) => bucket.remove(places),
+            (Access::Write, None) => folder::remove(places, &self.staging),
+        }
+    }
+
     /// Runs `work` again, from what is there by then, whenever another run got in its way.
     pub fn until_settled<T>(&self, mut work: impl FnMut() -> Result<T>) -> Result<T> {
-        let mut attempt = 0;
-        loop {
-            attempt += 1;
-            match (work(), &self.bucket) {
-                (Err(_), Some(bucket)) if bucket.gave_way(attempt) => {}
-                (outcome, _) => return outcome,
-            }
+        match &self.bucket {
+            Some(bucket) => bucket.until_settled(work),
+            None => work(),
         }
     }
 }
@@ -195,20 +209,31 @@ impl LocalFile {
     }
 }
 
-fn places_below(root: &Path, folder: &str) -> Result<Vec<Place>> {
-    let is_there =
-        |place: &Place| place.landmarks().iter().any(|it| root.join(folder).join(it).exists());
-    let mut places = Vec::from_iter(Place::named(folder).filter(is_there));
-    if places.is_empty() && folder.matches('/').count() < 3 && root.join(folder).is_dir() {
-        for entry in fs_err::read_dir(root.join(folder))? {
-            let name = entry?.file_name().to_string_lossy().into_owned();
-            if is_word(&name, "._-") {
-                places.extend(places_below(
-                    root,
-                    format!("{folder}/{name}").trim_start_matches('/'),
-                )?);
-            }
-        }
+impl From<Arc<TempPath>> for LocalFile {
+    fn from(copy: Arc<TempPath>) -> Self {
+        Self { path: copy.to_path_buf(), _copy: Some(copy) }
     }
-    Ok(places)
+}
+
+/// For work that mostly waits for a server. It starts nothing more after a failure.
+pub fn side_by_side<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Send + Sync,
+) -> Result<Vec<R>> {
+    if items.len() < 2 {
+        return items.iter().map(work).collect();
+    }
+    let threads = items.len().min(net::CONNECTIONS);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    pool.map_err(Error::machine)?.install(|| items.par_iter().with_max_len(1).map(work).collect())
+}
+
+/// `None` for a folder.
+fn bucket_location(root: &Path) -> Result<Option<&str>> {
+    let location = root.to_str().unwrap_or_default().trim();
+    match location.split_once("://") {
+        Some((scheme, _)) if scheme.eq_ignore_ascii_case("s3") => Ok(Some(location)),
+        Some(_) => Err(Error::input("a repository is a folder, or s3://BUCKET/PREFIX")),
+        None => Ok(None),
+    }
 }

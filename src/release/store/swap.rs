@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags};
+use walkdir::WalkDir;
 
 use crate::base::error::Result;
 use crate::base::output::{Change, OutputDir, check_writable};
@@ -68,13 +69,12 @@ fn assemble(out: &OutputDir, folder: &Path, next: &Path, changes: &[Change]) -> 
 
 /// Carries over everything but `left_out`, files that we know nothing of included.
 fn link_tree(from: &Path, to: &Path, left_out: &BTreeSet<PathBuf>) -> io::Result<()> {
-    fs_err::create_dir_all(to)?;
-    fs_err::set_permissions(to, fs_err::metadata(from)?.permissions())?;
-    for entry in fs_err::read_dir(from)? {
+    for entry in WalkDir::new(from) {
         let entry = entry?;
-        let target = to.join(entry.file_name());
-        if entry.file_type()?.is_dir() {
-            link_tree(&entry.path(), &target, left_out)?;
+        let target = to.join(entry.path().strip_prefix(from).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() {
+            fs_err::create_dir_all(&target)?;
+            fs_err::set_permissions(&target, entry.metadata()?.permissions())?;
         } else if !left_out.contains(&target) {
             fs_err::hard_link(entry.path(), target)?;
         }

@@ -243,6 +243,7 @@ impl<'a> Repository<'a> {
         Ok(Update {
             place: self.place.clone(),
             unlisted,
+            copies: BTreeMap::new(),
             indexes,
             catalog: bytes,
             catalog_signature,
