@@ -1,5 +1,7 @@
 //! What a client knows of a package before it fetches it.
 
+use std::collections::BTreeSet;
+
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
@@ -51,6 +53,16 @@ impl Installable {
         matches!(&*self.arch, "all" | "noarch")
     }
 
+    pub fn runs_on(&self, arch: &str) -> bool {
+        self.is_for_any_arch() || self.arch == arch
+    }
+
+    /// Its own, and those that it provides.
+    pub fn names(&self) -> BTreeSet<&str> {
+        let provided = self.of_kind(RelationKind::Provides).map(|relation| &*relation.name);
+        provided.chain([&*self.name]).collect()
+    }
+
     pub fn of_kind(&self, kind: RelationKind) -> impl Iterator<Item = &Relation> {
         self.relations.iter().filter(move |it| it.kind == kind)
     }
@@ -69,19 +81,9 @@ impl Installable {
                 .any(provides)
     }
 
-    fn is(&self, wanted: &Relation, format: Format) -> bool {
+    /// By its own name.
+    pub(super) fn is(&self, wanted: &Relation, format: Format) -> bool {
         self.name == wanted.name && is_within(&self.version, wanted, format)
-    }
-
-    /// Whether installing it takes `other` away.
-    pub fn excludes(&self, other: &Self, format: Format) -> bool {
-        let obsoletes = match format {
-            Format::Deb => false,
-            Format::Rpm => self.of_kind(RelationKind::Replaces).any(|it| other.is(it, format)),
-        };
-        self.name == other.name
-            || obsoletes
-            || self.of_kind(RelationKind::Conflicts).any(|it| other.satisfies(it, format))
     }
 }
 

@@ -1,8 +1,12 @@
 //! Decides what it takes to install a package from a channel, as apt's and dnf's solvers would.
 
+mod graph;
 mod installable;
+mod sat;
 mod search;
 mod supplied;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,33 +1,31 @@
-//! A backtracking search for packages that can be installed together, on one architecture.
+//! Chooses packages that can be installed together, on one architecture.
+//!
+//! Taking the best candidate for each dependency nearly always works. Where it does not, the
+//! same walk is made again, and a SAT solver rules out each candidate that would lead nowhere.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 
-use super::installable::{Installable, alternatives};
+use super::graph::{Graph, Need};
+use super::installable::Installable;
+use super::sat::{Budget, Sat};
 use super::supplied::glibc_needed;
 use crate::config::is_built_in;
-use crate::model::{Distro, Relation, RelationKind};
+use crate::model::{Distro, Relation};
 
-const STEP_LIMIT: usize = 100_000;
-/// The search recurses once for each dependency.
-const DEPTH_LIMIT: usize = 2000;
+const STEP_LIMIT: u64 = 1_000_000_000;
 
 /// Packages go by their place among the listings.
 pub struct Solver<'a> {
     listings: &'a [Installable],
     distro: &'a Distro,
     arch: &'a str,
-    needs: Vec<Need<'a>>,
-    /// Each package's, by their place in `needs`.
-    needs_of: Vec<Vec<usize>>,
+    graph: Graph<'a>,
     /// False where something that it needs is missing, however far down.
     is_viable: Vec<bool>,
-}
-
-struct Need<'a> {
-    written: &'a Relation,
-    /// Newest first.
-    candidates: Vec<usize>,
-    is_supplied: bool,
+    /// Made when it is first needed.
+    sat: RefCell<Option<Sat>>,
+    budget: Budget,
 }
 
 #[derive(Default)]
@@ -37,13 +35,23 @@ pub struct Solution {
     pub from_distro: BTreeSet<String>,
 }
 
-#[derive(Default)]
-struct Attempt {
-    solution: Solution,
-    agenda: Vec<usize>,
-    steps: usize,
+#[derive(Clone, Copy, PartialEq)]
+enum Manner {
+    Greedy,
+    /// Asks the SAT solver before each choice.
+    Careful,
     /// Passes over what cannot be had.
-    is_lenient: bool,
+    Lenient,
+}
+
+/// What a walk has chosen so far.
+#[derive(Default)]
+struct Selection {
+    solution: Solution,
+    packages: BTreeSet<usize>,
+    /// The bans of which a holder is chosen, and those of which a target is.
+    held: BTreeSet<usize>,
+    targeted: BTreeSet<usize>,
 }
 
 impl<'a> Solver<'a> {
@@ -53,97 +61,69 @@ impl<'a> Solver<'a> {
         arch: &'a str,
         supplies: &dyn Fn(&Relation) -> bool,
     ) -> Self {
+        let packages = Vec::from_iter((0..listings.len()).filter(|&it| listings[it].runs_on(arch)));
         let mut solver = Self {
             listings,
             distro,
             arch,
-            needs: Vec::new(),
-            needs_of: Vec::new(),
+            graph: Graph::new(listings, &packages, distro.format, supplies),
             is_viable: vec![true; listings.len()],
+            sat: RefCell::new(None),
+            budget: Budget::new(STEP_LIMIT),
         };
-        let mut providers = BTreeMap::<&str, BTreeSet<usize>>::new();
-        for (index, listing) in listings.iter().enumerate().filter(|(it, _)| solver.covers(*it)) {
-            for name in
-                listing.of_kind(RelationKind::Provides).map(|it| &it.name).chain([&listing.name])
-            {
-                providers.entry(name).or_default().insert(index);
-            }
-        }
-        let mut known = BTreeMap::new();
-        for listing in listings {
-            let mut need_for = |written: &'a Relation| {
-                let (sides, mut candidates) = (alternatives(written, distro.format), Vec::new());
-                for side in &sides {
-                    let named = providers.get(&*side.name).into_iter().flatten().copied();
-                    let mut fitting = Vec::from_iter(
-                        named.filter(|&it| listings[it].satisfies(side, distro.format)),
-                    );
-                    fitting.sort_by(|&a, &b| {
-                        listings[b].version.cmp_in(&listings[a].version, distro.format)
-                    });
-                    candidates.extend(fitting);
+        let mut has_changed = true;
+        while has_changed && !solver.budget.is_spent() {
+            has_changed = false;
+            for &package in &packages {
+                if solver.is_viable[package] && solver.unmet(package).is_some() {
+                    solver.is_viable[package] = false;
+                    has_changed = true;
                 }
-                solver.needs.push(Need {
-                    written,
-                    candidates,
-                    is_supplied: sides.iter().any(supplies),
-                });
-                solver.needs.len() - 1
-            };
-            let needs = listing
-                .of_kind(RelationKind::Depends)
-                .map(|it| *known.entry(it).or_insert_with(|| need_for(it)));
-            let needs = needs.collect();
-            solver.needs_of.push(needs);
-        }
-        loop {
-            let doomed = (0..listings.len())
-                .filter(|&it| solver.is_viable[it] && solver.unmet(it).is_some());
-            let doomed = Vec::from_iter(doomed);
-            if doomed.is_empty() {
-                return solver;
             }
-            doomed.into_iter().for_each(|it| solver.is_viable[it] = false);
         }
+        solver
     }
 
     pub fn covers(&self, package: usize) -> bool {
-        self.listings[package].is_for_any_arch() || self.listings[package].arch == self.arch
+        self.listings[package].runs_on(self.arch)
     }
 
     /// The error goes on from "it cannot be installed:".
     pub fn solve(&self, roots: &[usize]) -> Result<Solution, String> {
-        if let Some(need) = roots.iter().find_map(|&it| self.unmet(it)) {
+        let too_hard =
+            || format!("solving its dependencies passes the limit of {STEP_LIMIT} steps");
+        if self.budget.is_spent() {
+            return Err(too_hard());
+        }
+        if let Some(need) = roots.iter().find_map(|&root| self.unmet(root)) {
             return Err(self.explain(need));
         }
-        let mut attempt = Attempt::default();
-        let is_solved =
-            roots.iter().all(|&it| self.choose(&mut attempt, it)) && self.search(&mut attempt, 0);
-        match is_solved {
-            true => Ok(attempt.solution),
-            false if attempt.steps > STEP_LIMIT => {
-                Err("its dependencies are too tangled for kubesmith to tell".to_owned())
-            }
-            false => {
-                Err("the packages that it needs conflict with it, or with each other".to_owned())
-            }
+        if let Some(solution) = self.walk(roots, Manner::Greedy) {
+            return Ok(solution);
         }
+        if self.can_install(roots) == Some(false) {
+            return Err(
+                "the packages that it needs conflict with it, or with each other".to_owned()
+            );
+        }
+        self.walk(roots, Manner::Careful).ok_or_else(too_hard)
     }
 
     pub fn best_effort(&self, root: usize) -> Solution {
-        let mut attempt = Attempt { is_lenient: true, ..Attempt::default() };
-        self.choose(&mut attempt, root);
-        self.search(&mut attempt, 0);
-        attempt.solution
+        self.walk(&[root], Manner::Lenient).unwrap_or_default()
     }
 
     /// What is missing outright comes before what is only broken.
     fn unmet(&self, package: usize) -> Option<&Need<'a>> {
-        let needs = self.needs_of[package].iter().map(|&it| &self.needs[it]);
-        let unmet = needs.filter(|need| {
+        let is_unmet = |need: &&Need<'_>| {
+            self.count_steps(need);
             !need.is_supplied && !need.candidates.iter().any(|&it| self.is_viable[it])
-        });
-        unmet.min_by_key(|need| need.candidates.len())
+        };
+        self.graph.needs_of(package).filter(is_unmet).min_by_key(|need| need.candidates.len())
+    }
+
+    fn count_steps(&self, need: &Need<'_>) {
+        self.budget.spend(need.candidates.len() as u64 + 1);
     }
 
     fn explain(&self, Need { written, candidates, .. }: &Need<'_>) -> String {
@@ -161,50 +141,77 @@ impl<'a> Solver<'a> {
         format!("it needs {written}, {why}")
     }
 
-    fn choose(&self, attempt: &mut Attempt, package: usize) -> bool {
-        let (new, format) = (&self.listings[package], self.distro.format);
-        let mut chosen = attempt.solution.packages.iter().map(|&it| &self.listings[it]);
-        let fits = !chosen.any(|old| old.excludes(new, format) || new.excludes(old, format));
-        if fits {
-            attempt.solution.packages.push(package);
-            attempt.agenda.extend(&self.needs_of[package]);
-        }
-        fits
+    fn can_install(&self, packages: &[usize]) -> Option<bool> {
+        let mut sat = self.sat.borrow_mut();
+        sat.get_or_insert_with(|| Sat::new(&self.graph, &self.budget)).can_install(packages)
     }
 
-    /// Meets the needs on the agenda from `next` on, or leaves the attempt as it was.
-    fn search(&self, attempt: &mut Attempt, next: usize) -> bool {
-        let Some(need) = attempt.agenda.get(next).map(|&it| &self.needs[it]) else {
-            return true;
-        };
-        attempt.steps += if next < DEPTH_LIMIT { 1 } else { STEP_LIMIT };
-        if attempt.steps > STEP_LIMIT {
-            return false;
-        }
-        if need.candidates.iter().any(|it| attempt.solution.packages.contains(it)) {
-            return self.search(attempt, next + 1);
-        }
-        // kube-node 1.34.3 should bring kubelet 1.34.3, though a later one would do.
-        let version = &self.listings[attempt.solution.packages[0]].version.upstream;
-        let mut candidates = need.candidates.clone();
-        candidates.retain(|&it| self.is_viable[it] || attempt.is_lenient);
-        candidates.sort_by_key(|&it| {
-            (!self.listings[it].is_preferred, self.listings[it].version.upstream != *version)
-        });
-        for candidate in candidates {
-            let agenda = attempt.agenda.len();
-            if self.choose(attempt, candidate) {
-                if self.search(attempt, next + 1) {
-                    return true;
-                }
-                attempt.solution.packages.pop();
-                attempt.agenda.truncate(agenda);
+    /// Meets the needs of each chosen package in turn, and never takes a choice back.
+    fn walk(&self, roots: &[usize], manner: Manner) -> Option<Solution> {
+        let mut selection = Selection::default();
+        for &root in roots {
+            if !selection.admits(root, &self.graph) {
+                return None;
             }
+            selection.add(root, &self.graph);
         }
-        let is_met = (need.is_supplied || attempt.is_lenient) && self.search(attempt, next + 1);
-        if is_met {
-            attempt.solution.from_distro.insert(need.written.to_string());
+        let mut next = 0;
+        while let Some(&package) = selection.solution.packages.get(next) {
+            for need in self.graph.needs_of(package) {
+                self.count_steps(need);
+                if need.candidates.iter().any(|it| selection.packages.contains(it)) {
+                    continue;
+                }
+                if let Some(candidate) = self.best_candidate(need, &selection, manner) {
+                    selection.add(candidate, &self.graph);
+                } else if need.is_supplied || manner == Manner::Lenient {
+                    selection.solution.from_distro.insert(need.written.to_string());
+                } else {
+                    return None;
+                }
+            }
+            next += 1;
         }
-        is_met
+        Some(selection.solution)
+    }
+
+    fn best_candidate(
+        &self,
+        need: &Need<'_>,
+        selection: &Selection,
+        manner: Manner,
+    ) -> Option<usize> {
+        let chosen = &selection.solution.packages;
+        // kube-node 1.34.3 should bring kubelet 1.34.3, though a later one would do.
+        let version = &self.listings[chosen[0]].version.upstream;
+        let mut candidates = need.candidates.clone();
+        candidates.sort_by_key(|&candidate| {
+            let listing = &self.listings[candidate];
+            (!listing.is_preferred, listing.version.upstream != *version)
+        });
+        candidates.into_iter().filter(|&it| selection.admits(it, &self.graph)).find(|&candidate| {
+            match manner {
+                Manner::Greedy => self.is_viable[candidate],
+                Manner::Careful => {
+                    self.can_install(&[chosen, &[candidate][..]].concat()) == Some(true)
+                }
+                Manner::Lenient => true,
+            }
+        })
+    }
+}
+
+impl Selection {
+    fn admits(&self, package: usize, graph: &Graph<'_>) -> bool {
+        let node = &graph.nodes[package];
+        !node.is_target_of.iter().any(|ban| self.held.contains(ban))
+            && !node.holds.iter().any(|ban| self.targeted.contains(ban))
+    }
+
+    fn add(&mut self, package: usize, graph: &Graph<'_>) {
+        self.solution.packages.push(package);
+        self.packages.insert(package);
+        self.held.extend(&graph.nodes[package].holds);
+        self.targeted.extend(&graph.nodes[package].is_target_of);
     }
 }
