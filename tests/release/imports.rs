@@ -67,3 +67,30 @@ fn a_package_must_suit_its_distro_and_architecture_and_keep_to_its_own_fields() 
     }
     publisher.refuses("repo", &format!("{IMPORT} key.pub"), &["not a deb or an rpm"]);
 }
+
+#[test]
+fn an_rpm_must_ask_for_no_more_than_the_distros_rpm_has() {
+    let publisher = published();
+    let build = |version: &str, flags: &str| {
+        let spec = format!(
+            "Name: tool\nVersion: {version}\nRelease: 1\nSummary: A tool\nLicense: MIT\nBuildArch: noarch\n%description\nIt.\n%files\n"
+        );
+        publisher.write("tool.spec", spec);
+        let rpmbuild = "rpmbuild --quiet -bb --define \"_topdir $PWD/top\" --define '_binary_payload w1.gzdio'";
+        publisher.sh(&format!("{rpmbuild} {flags} tool.spec; mv top/RPMS/*/*.rpm theirs.rpm")).ok();
+    };
+    let import = |distro| format!("{PUBLISH} --channel main --import theirs.rpm --distro {distro}");
+    build("1.0^git1", "");
+    let reason =
+        "it needs rpmlib(CaretInVersions) from rpm 4.14 or later, and the distro has rpm 4.11";
+    publisher.refuses("repo", &import("el9,el7"), &["el7 cannot install theirs.rpm", reason]);
+    publisher.kubesmith(&import("el9")).says(0, &["1 added"]);
+
+    // rpmbuild marks such a package so that no rpm installs it.
+    build("2.0", "--short-circuit");
+    publisher.refuses(
+        "repo",
+        &import("el9"),
+        &["rpmlib(ShortCircuited), which rpm 4.16 does not have"],
+    );
+}
