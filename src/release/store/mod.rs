@@ -106,7 +106,7 @@ impl RepoStore {
             .partition(|place| channel.is_none_or(|it| it.matches(&place.channel)));
         let error = Error::input(format!("{} holds no repository", self.name()));
         match channel {
-            _ if !found.is_empty() => Ok(found),
+            _ if !found.is_empty() => self.preload_catalogs(&found).map(|()| found),
             Some(name) if !others.is_empty() => {
                 let error = Error::input(format!("{} in the channel {name}", error.message));
                 Err(error.suggest(name, BTreeSet::from_iter(others.iter().map(|it| &*it.channel))))
@@ -153,6 +153,15 @@ impl RepoStore {
             side_by_side(paths, |path| bucket.view.download_and_keep(path))?;
         }
         Ok(())
+    }
+
+    pub fn preload_catalogs(&self, places: &[Place]) -> Result<()> {
+        let mut paths = Vec::new();
+        for place in places {
+            paths.push(place.file(catalog::FILE)?);
+            paths.push(place.file(&catalog_signature_file())?);
+        }
+        self.preload(&paths)
     }
 
     /// It takes a bucket's word for a file that we put there.

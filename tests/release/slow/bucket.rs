@@ -1,34 +1,17 @@
 //! Publishing straight to a bucket, judged from what rclone fetches.
 
-use std::sync::{Arc, Mutex};
-
-use super::s3::{Fate, Server};
+use super::s3::{Fate, Server, is_write, target};
 use crate::common::manual::commands;
 use crate::publisher::{DEB, RPM};
-use crate::repo::{DEBS, RPMS};
 
-const PUBLISH: &str = "kubesmith repo --key key.asc --out s3://packages/k8s";
-const CHECK: &str = "kubesmith channel check s3://packages/k8s";
+pub const PUBLISH: &str = "kubesmith repo --key key.asc --out s3://packages/k8s";
+pub const CHECK: &str = "kubesmith channel check s3://packages/k8s";
 
-fn published() -> Server {
+pub fn published() -> Server {
     let server = Server::start();
     server.publisher.build_whole("1.34.3", "");
     server.sh(&format!("{PUBLISH} dist -v")).ok();
     server
-}
-
-fn record(server: &Server) -> Arc<Mutex<Vec<String>>> {
-    let log = Arc::new(Mutex::new(Vec::new()));
-    let shared = log.clone();
-    server.relay_by(move |head| {
-        shared.lock().unwrap().push(head.to_owned());
-        Fate::Pass
-    });
-    log
-}
-
-fn is_write(head: &str) -> bool {
-    head.starts_with("put") || head.starts_with("delete")
 }
 
 #[test]
@@ -74,11 +57,11 @@ fn adding_a_package_moves_that_package_and_the_indexes() {
          kubesmith repo many --channel v1.34 --key key.asc --out local; rclone copy --transfers 8 local s3:packages/big"
     );
     server.sh(&many).ok();
-    let log = record(&server);
+    let log = server.record();
     let add = "kubesmith repo next --key key.asc --out s3://packages/big";
     server.sh(add).says(0, &["1001 packages"]);
     let requests = std::mem::take(&mut *log.lock().unwrap());
-    let paths = Vec::from_iter(requests.iter().map(|it| it.split('?').next().unwrap()));
+    let paths = Vec::from_iter(requests.iter().map(|it| target(it)));
     assert!(
         paths.len() < 50
             && paths.iter().all(|it| !it.ends_with(".deb") || it.contains("kubelet_1.34.4")),
@@ -96,68 +79,11 @@ fn adding_a_package_moves_that_package_and_the_indexes() {
 }
 
 #[test]
-fn publishers_at_once_lose_nothing() {
-    let server = published();
-    for patch in 4..7 {
-        server.publisher.build(&format!("1.34.{patch}"), &format!("--out {patch}"));
-    }
-    let script = format!(
-        "for it in 4 5 6; do {PUBLISH} $it & runs+=($!); done; for run in ${{runs[@]}}; do wait $run; done; {CHECK}"
-    );
-    server.sh(&script).says(0, &["another run has changed the bucket"]);
-    assert_eq!(server.versions("k8s", "key"), ["1.34.3 1.34.4 1.34.5 1.34.6"; 2]);
-}
-
-/// A run is cut off at each write in turn, by a kill or a refusal, in a prefix of its own.
-#[test]
-fn clients_can_use_a_bucket_whose_run_was_cut_off_and_the_next_run_finishes() {
-    let server = published();
-    server.publisher.build("1.34.4", "--out next");
-    server.sh("rclone copy s3:packages/k8s before").ok();
-    for nth in 0.. {
-        let command = format!(
-            "kubesmith repo next --remove kubelet=1.34.3 --key key.asc --out s3://packages/{nth}"
-        );
-        let (pid_file, mut writes) = (server.publisher.path("pid"), 0);
-        server.relay_by(move |head| {
-            writes += usize::from(is_write(head));
-            if writes != nth + 1 || !is_write(head) {
-                return Fate::Pass;
-            }
-            // Between repomd.xml's signature and itself, only a run that lives can put things right.
-            if nth % 2 == 0 && !head.contains("repomd.xml?") {
-                let pid = std::fs::read_to_string(&pid_file).unwrap();
-                std::process::Command::new("kill").args(["-KILL", pid.trim()]).status().unwrap();
-            }
-            Fate::Answer(403)
-        });
-        if server
-            .sh(&format!("rclone copy before s3:packages/{nth}; echo $$ >pid; exec {command}"))
-            .code
-            == Some(0)
-        {
-            assert!(nth > 30, "{nth}");
-            break;
-        }
-        server.relay_by(|_| Fate::Pass);
-        let judge = format!(
-            "rm -rf repo; rclone copy s3:packages/{nth} repo; apt_versions {DEBS} key.pub; yum_versions {RPMS} key.pub | grep 1.34"
-        );
-        let versions = server.sh(&judge).ok();
-        assert!(versions.lines().count() == 2, "{nth}: {versions}");
-        let finish = format!(
-            "{command}; kubesmith channel check s3://packages/{nth}; rclone lsf -R s3:packages/{nth} | (! grep 'kubelet.1.34.3')"
-        );
-        server.sh(&finish).ok();
-    }
-}
-
-#[test]
 fn what_may_be_retried_is() {
     let server = published();
     server.publisher.build("1.34.4", "--out next");
     let mut seen = std::collections::BTreeSet::new();
-    server.relay_by(move |head| match head.split('?').next().unwrap() {
+    server.relay_by(move |head| match target(head) {
         line if !["kubelet", "catalog.json", "inrelease"].iter().any(|it| line.contains(it)) => {
             Fate::Pass
         }
@@ -171,17 +97,41 @@ fn what_may_be_retried_is() {
 }
 
 #[test]
-fn a_store_with_no_conditional_writes_gets_a_warning() {
+fn a_store_with_no_conditions_and_no_batches_serves_a_lone_run() {
     let server = published();
-    for (version, status) in [("1.34.4", 501), ("1.34.5", 200)] {
-        server.publisher.build(version, "");
-        server.relay_by(
-            move |head| if head.contains("\nif-") { Fate::Answer(status) } else { Fate::Pass },
+    for (old, new, status) in [("1.34.3", "1.34.4", 501), ("1.34.4", "1.34.5", 200)] {
+        server.publisher.build(new, &format!("--out {new}"));
+        server.relay_by(move |head| match head {
+            _ if head.contains("\nif-") => Fate::Answer(status),
+            _ if head.starts_with("post") => Fate::Answer(501),
+            _ => Fate::Pass,
+        });
+        let script = format!(
+            "{PUBLISH} {new} --remove kubelet={old}; {CHECK}; rclone lsf -R s3:packages | (! grep kubelet.{old})"
         );
-        server
-            .sh(&format!("{PUBLISH} dist; {CHECK}"))
-            .says(0, &["lacks conditional writes", "1 added"]);
+        server.sh(&script).says(0, &["lacks conditional writes", "1 added"]);
     }
+}
+
+#[test]
+fn a_file_that_a_batch_did_not_delete_fails_the_run() {
+    let server = published();
+    let report = "<DeleteResult><Error><Key>k8s/kubelet</Key><Code>AccessDenied</Code><Message/></Error></DeleteResult>";
+    server.relay_by(
+        |head| if head.starts_with("post") { Fate::Document(report) } else { Fate::Pass },
+    );
+    let remove = format!("{PUBLISH} --remove kubelet=1.34.3");
+    server.sh(&remove).says(3, &["did not delete k8s/kubelet: AccessDenied"]);
+    let log = server.record();
+    server.sh(&format!("{remove}; rclone lsf -R s3:packages | (! grep kubelet.1.34.3)")).ok();
+    assert_eq!(log.lock().unwrap().iter().filter(|head| head.starts_with("post")).count(), 1);
+}
+
+#[test]
+fn a_machine_whose_clock_is_wrong_goes_by_the_stores_and_says_so() {
+    let server = published();
+    server.publisher.build("1.34.4", "--out next");
+    server.sh(&format!("faketime -f +2d {PUBLISH} next")).says(0, &["minutes from the store's"]);
 }
 
 #[test]

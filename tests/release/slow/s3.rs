@@ -18,7 +18,15 @@ pub enum Fate {
     Answer(u16),
     /// The server acts on it, and its answer is lost.
     Lose,
+    /// A 200 with this body, from the relay itself.
+    Document(&'static str),
+    /// Makes the file `held` in this folder, and passes the request on once there is one called `go`.
+    /// The server's status line then goes in `delivered`.
+    Hold(PathBuf),
 }
+
+/// `await FILE` waits for it. `await FILE TEXT` waits until it has that text.
+const AWAIT: &str = r#"await() { for _ in {1..2400}; do ! grep -qse "${2:-}" "$1" || return 0; sleep 0.05; done; return 1; }"#;
 
 type Rule = Box<dyn FnMut(&str) -> Fate + Send>;
 
@@ -83,6 +91,17 @@ impl Server {
         *self.rule.lock().unwrap() = Box::new(rule);
     }
 
+    /// From now on, passes each request and keeps its head.
+    pub fn record(&self) -> Arc<Mutex<Vec<String>>> {
+        let log = Arc::new(Mutex::new(Vec::new()));
+        let shared = log.clone();
+        self.relay_by(move |head| {
+            shared.lock().unwrap().push(head.to_owned());
+            Fate::Pass
+        });
+        log
+    }
+
     /// kubesmith goes through the relay, and rclone's remote `s3` straight to the server.
     pub fn sh(&self, script: &str) -> Ran {
         let (Self { relay_port, port, .. }, [id, secret]) = (self, SECRETS);
@@ -90,6 +109,7 @@ impl Server {
             "unset ${{!AWS_@}}; export no_proxy=127.0.0.1 AWS_ACCESS_KEY_ID={id} AWS_SECRET_ACCESS_KEY={secret} AWS_ENDPOINT_URL=http://127.0.0.1:{relay_port}
              export RCLONE_CONFIG=/dev/null RCLONE_CONFIG_S3_{{TYPE=s3,PROVIDER=Minio,ACCESS_KEY_ID={id},SECRET_ACCESS_KEY={secret},ENDPOINT=http://127.0.0.1:{port}}}
              PATH=$PATH:{}/bin
+             {AWAIT}
              {script}",
             self.rclone.display()
         ));
@@ -125,17 +145,46 @@ fn relay(mut client: TcpStream, port: u16, rule: &Mutex<Rule>) -> std::io::Resul
     let mut body = vec![0; length.unwrap_or(0)];
     reader.read_exact(&mut body)?;
     let fate = rule.lock().unwrap()(&lower);
-    if let Fate::Answer(status) = fate {
-        return write!(
+    let mut reply = |status: u16, text: &str| {
+        let length = text.len();
+        write!(
             client,
-            "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
-        );
+            "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {length}\r\n\r\n{text}"
+        )
+    };
+    match fate {
+        Fate::Answer(status) => reply(status, ""),
+        Fate::Document(text) => reply(200, text),
+        Fate::Lose => forward(&head, &body, port).map(drop),
+        Fate::Pass => client.write_all(&forward(&head, &body, port)?),
+        Fate::Hold(folder) => {
+            std::fs::write(folder.join("held"), "held\n")?;
+            while folder.exists() && !folder.join("go").exists() {
+                std::thread::sleep(Duration::from_millis(50));
+            }
+            let answer = forward(&head, &body, port)?;
+            let status_line = answer.split(|byte| *byte == b'\r').next().unwrap();
+            std::fs::write(folder.join("delivered"), status_line)?;
+            client.write_all(&answer)
+        }
     }
-    let (mut server, mut answer) = (TcpStream::connect(("127.0.0.1", port))?, Vec::new());
-    server.write_all(
-        &[head.replacen("\r\n", "\r\nConnection: close\r\n", 1).as_bytes(), &body].concat(),
-    )?;
+}
+
+fn forward(head: &str, body: &[u8], port: u16) -> std::io::Result<Vec<u8>> {
+    let mut server = TcpStream::connect(("127.0.0.1", port))?;
+    let head = head.replacen("\r\n", "\r\nConnection: close\r\n", 1);
+    server.write_all(&[head.as_bytes(), body].concat())?;
+    let mut answer = Vec::new();
     // It resets a connection whose body it had no need to read.
     let _ = server.read_to_end(&mut answer);
-    if let Fate::Pass = fate { client.write_all(&answer) } else { Ok(()) }
+    Ok(answer)
+}
+
+/// The method and path of a request, from its head.
+pub fn target(head: &str) -> &str {
+    head.split('?').next().unwrap()
+}
+
+pub fn is_write(head: &str) -> bool {
+    ["put", "post", "delete"].iter().any(|method| head.starts_with(method))
 }
