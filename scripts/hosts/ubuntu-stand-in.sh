@@ -1,0 +1,6 @@
+# shellcheck shell=sh
+# Puts the Rust coreutils in the place of GNU's, as Ubuntu 26.04 does.
+for program in /usr/lib/cargo/bin/coreutils/*; do
+    [ ! -e "/usr/bin/${program##*/}" ] || ln -sf "$program" /usr/bin/
+done
+ls --version | grep -q uutils
