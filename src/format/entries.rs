@@ -124,6 +124,11 @@ fn no_scratch_space(error: io::Error) -> Error {
         .help("set TMPDIR to a folder with free space")
 }
 
+/// Whether a light copy of a package has a stub in this file's place.
+pub fn is_large_program(mode: u32, size: u64) -> bool {
+    mode & 0o111 != 0 && size >= 1 << 20
+}
+
 /// The path that an archive's name installs to; none for the root folder.
 pub fn install_path(name: &[u8]) -> Result<Option<InstallPath>> {
     let steps = name.split(|&byte| byte == b'/');

@@ -20,6 +20,17 @@ pub fn write(package: &Package, store: &Store, out: &mut dyn Write) -> io::Resul
     }
 }
 
+/// Copies a package that has been read whole, with `stub` in the place of each large program.
+pub fn write_light(path: &Path, format: Format, stub: &[u8], out: &mut dyn Write) -> Result<()> {
+    let file = fs_err::File::open(path)?;
+    let length = file.metadata()?.len();
+    let input = BufReader::with_capacity(1 << 16, file.into_file());
+    match format {
+        Format::Deb => deb::write_light(input, length, stub, out),
+        Format::Rpm => rpm::write_light(input, stub, out),
+    }
+}
+
 /// The whole package. Executables and large files come as summaries, the rest as bytes.
 pub fn open(path: &Path) -> Result<ReadPackage> {
     installable(path, Depth::Files, &KnownFiles::default())

@@ -40,7 +40,7 @@ impl Hosting {
         second.try_boot().map(|()| second)
     }
 
-    /// A target with no host is left out, unless a flag asked for it.
+    /// A target with no host is left out, so that the others still run. One that a flag asked for ends the run at once.
     fn in_lab(lab: Lab, choice: &Choice, targets: &[Target]) -> Result<Self> {
         let is_native = |target: &Target| target.arch == lab.engine.machine.arch;
         let has_native =
@@ -49,20 +49,18 @@ impl Hosting {
         for target in targets {
             let id = &target.distro.id;
             let is_named = choice.names_distros() || lab.images.contains_key(id);
-            // To name a distro asks for one host of it, not for every architecture.
-            let is_required = match is_native(target) {
-                true => is_named,
-                false => {
-                    choice.arches.contains(&target.arch) || (is_named && !has_native.contains(&id))
-                }
-            };
+            // A distro needs one host, and not one for every architecture.
+            let is_whole_distro = is_native(target) || !has_native.contains(&id);
+            let is_arch_named = !is_native(target) && choice.arches.contains(&target.arch);
+            let is_required = is_arch_named || (is_named && is_whole_distro);
             match lab.host_image(&HostSpec::of(target)) {
                 Ok(image) => hosted.push((target.clone(), image)),
                 Err(error) if is_required => {
                     return Err(error.context(format!("no host for {}", target.label)));
                 }
                 Err(error) => {
-                    left_out.push(LeftOut::new(&target.label, format!("no host: {error}")))
+                    let gap = LeftOut::new(&target.label, format!("no host: {error}"));
+                    left_out.push(LeftOut { is_whole_distro, ..gap });
                 }
             }
             interrupt::check()?;
@@ -77,7 +75,8 @@ impl Hosting {
         let Some((_, image)) = self.hosted.first().filter(|_| engine.is_rootless) else {
             return Ok(());
         };
-        Host::try_boot(&self.lab, image)
+        Host::boot(&self.lab, image, "trial")
+            .map(|host| drop(host.never_kept()))
             .map_err(|error| error.context(format_args!("rootless {} boots no host", engine.name)))
     }
 

@@ -35,8 +35,9 @@ use outcome::{Remedy, Verdict};
 use recorder::Recorder;
 use report::{Column, Live};
 use request::{CLUSTER, NODE_READY};
-use scenarios::Scenario;
+use scenarios::light::LightCopies;
 use scenarios::trial::{Subject, Trial};
+use scenarios::{Bytes, Scenario};
 use select::Selection;
 
 /// After Ctrl-C it removes its containers and ends the process.
@@ -65,7 +66,7 @@ pub fn run(request: &Request, distros: &Distros, ui: &Ui) -> Result<Report> {
             }
         }
         if request.names(CLUSTER) && !subjects.is_empty() {
-            columns.extend(cluster::run(&lab, &subjects, &cluster_images)?);
+            columns.extend(cluster::run(&lab, &subjects, &cluster_images, &mut left_out)?);
         }
         interrupt::check()?;
         let report = Report::new(&lab, columns, left_out);
@@ -85,10 +86,17 @@ fn run_scenarios(
     if scenarios.is_empty() {
         return Ok(Vec::new());
     }
+    // A kept host is for looking into, so it gets the real packages.
+    let wants_light = !lab.keep && scenarios.iter().any(|it| it.bytes == Bytes::Light);
+    let light_copies = |subject| {
+        interrupt::check()?;
+        if wants_light { LightCopies::of(subject, &lab.ui) } else { Ok(None) }
+    };
+    let light = subjects.iter().map(light_copies).collect::<Result<Vec<_>>>()?;
     let live = Live::new(scenarios.iter().map(|it| it.name).collect(), subjects, &lab.ui);
     let run_cell = |(column, row): (usize, usize)| {
         live.started(column, row);
-        let verdict = try_scenario(lab, &subjects[column], scenarios[row]);
+        let verdict = try_scenario(lab, &subjects[column], light[column].as_ref(), scenarios[row]);
         interrupt::check()?;
         live.finished(column, row, &verdict);
         Ok(((column, row), verdict))
@@ -113,8 +121,22 @@ fn run_scenarios(
     Ok(subjects.iter().map(column).collect())
 }
 
-fn try_scenario(lab: &Lab, subject: &Subject, scenario: &Scenario) -> Verdict {
+/// Light copies can only pass. Any other verdict comes from the real packages.
+fn try_scenario(
+    lab: &Lab,
+    subject: &Subject,
+    light: Option<&LightCopies>,
+    scenario: &Scenario,
+) -> Verdict {
     let start = Instant::now();
+    if let Some(light) = light.filter(|_| scenario.bytes == Bytes::Light) {
+        let trial = Trial::new(lab, &light.subject, scenario.name);
+        if (scenario.run)(&trial).is_ok() && !trial.aftermath.may_have_run_a_stub() {
+            let verdict = Verdict::new(scenario.name, Ok(trial.into_note()), start.elapsed());
+            return Verdict { shortcut: Some(light.describe()), ..verdict };
+        }
+        lab.ui.detail(format_args!("{} runs again, with the real packages", scenario.name));
+    }
     let trial = Trial::new(lab, subject, scenario.name);
     let check = (scenario.run)(&trial).remedy(scenario.remedy);
     Verdict::new(scenario.name, check.map(|()| trial.into_note()), start.elapsed())

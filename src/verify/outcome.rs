@@ -71,6 +71,8 @@ pub struct Verdict {
     /// Why it did not run, or what a pass does not cover.
     pub note: Option<String>,
     pub failure: Option<Fault>,
+    /// What it installed, where that was not the very bytes that will be published.
+    pub shortcut: Option<String>,
 }
 
 impl Verdict {
@@ -88,7 +90,7 @@ impl Verdict {
             Err(Stop::Machine(error)) => (Status::Error, Some(error.to_string()), None),
         };
         let seconds = took.as_millis() as f64 / 1000.0;
-        Self { name, status, seconds, note, failure }
+        Self { name, status, seconds, note, failure, shortcut: None }
     }
 }
 
@@ -96,10 +98,13 @@ impl Verdict {
 pub struct LeftOut {
     pub what: String,
     pub reason: String,
+    /// Whether it leaves a distro with no host at all.
+    #[serde(skip)]
+    pub is_whole_distro: bool,
 }
 
 impl LeftOut {
     pub fn new(what: impl Display, reason: impl Display) -> Self {
-        Self { what: what.to_string(), reason: reason.to_string() }
+        Self { what: what.to_string(), reason: reason.to_string(), is_whole_distro: false }
     }
 }

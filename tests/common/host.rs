@@ -5,8 +5,7 @@ use std::process::Command;
 
 use super::{Ran, project, run};
 
-/// The Podman image for `debian11`, `debian12`, `debian13`, `dnf` or `zypper`, built on first use.
-/// `debian13+containerd` adds a Debian package.
+/// The Podman image for a name that `scripts/bootstrap-hosts` takes, such as `debian13+containerd`. It is built on first use.
 pub fn image(name: &str) -> String {
     run(Command::new(project("scripts/bootstrap-hosts")).arg(name)).ok().trim().to_owned()
 }
@@ -31,7 +30,7 @@ impl Host {
         let host = Self {
             id: id.trim().to_owned(),
             install: match name.split('+').next() {
-                Some("dnf") => "dnf install -y",
+                Some("dnf" | "dnf5" | "rpm416") => "dnf install -y",
                 Some("zypper") => {
                     "zypper --non-interactive install --allow-unsigned-rpm --oldpackage"
                 }

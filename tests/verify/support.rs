@@ -27,6 +27,9 @@ pub const SCENARIOS: &[&str] = &[
     "accepts-arguments",
 ];
 
+/// The size from which a light copy has a stub for a program.
+const LARGE: u64 = 1 << 20;
+
 pub struct Bench(Sandbox);
 
 impl Deref for Bench {
@@ -41,7 +44,10 @@ impl Deref for Bench {
 pub fn host_for(distro: &str) -> &str {
     match distro {
         "el9" => "dnf",
+        "el8" => "rpm416",
+        "fedora" => "dnf5",
         "suse15" => "zypper",
+        "ubuntu26.04" => "uutils",
         debian => debian,
     }
 }
@@ -68,13 +74,28 @@ impl Bench {
         bench
     }
 
+    /// With programs that are large enough for `verify` to make light copies of their packages.
+    pub fn heavy(distros: &str, config: &str) -> Self {
+        let bench = Self::empty();
+        bench.programs_of_size("1.34.3", LARGE);
+        bench.write("kubesmith.toml", config);
+        bench.build("1.34.3", &format!("--distro {distros}"));
+        bench
+    }
+
     /// Compiles the small programs that stand for a version, and returns their folder.
     pub fn programs(&self, version: &str) -> String {
+        let wants_large = std::env::var_os("KUBESMITH_LARGE_PROGRAMS").is_some();
+        self.programs_of_size(version, if wants_large { LARGE } else { 0 })
+    }
+
+    fn programs_of_size(&self, version: &str, least: u64) -> String {
         let source = project("tests/verify/fixtures/program.c");
         self.sh(&format!(
             r#"mkdir -p {version}/bin {version}/lib/cni; cd {version}
                [ ! -e bin/kubelet ] || exit 0
                cc -static -s -DVERSION='"{version}"' -o bin/kubelet {source:?}
+               truncate --size '>{least}' bin/kubelet
                for copy in bin/kubeadm bin/kubectl lib/cni/loopback; do cp bin/kubelet $copy; done"#
         ))
         .ok();
@@ -187,3 +208,11 @@ pub fn assert_all_pass(ran: Ran) -> Value {
     assert_eq!(with_status(&report, "not-run"), untold, "{report:#}");
     report
 }
+
+/// The first target's scenarios that installed the very bytes that they were given.
+pub fn without_shortcut(report: &Value) -> Vec<&str> {
+    let scenarios = report["targets"][0]["scenarios"].as_array().unwrap().iter();
+    scenarios.filter(|it| it["shortcut"].is_null()).map(|it| it["name"].as_str().unwrap()).collect()
+}
+
+pub const NEED_REAL_BYTES: [&str; 3] = ["install", "upgrade", "accepts-arguments"];

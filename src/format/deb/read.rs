@@ -2,7 +2,7 @@
 
 mod control;
 mod dsc;
-mod members;
+pub(super) mod members;
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, Read, Seek};

@@ -2,10 +2,12 @@
 
 mod dependencies;
 mod header;
+mod light;
 pub mod read;
 mod tags;
 mod write;
 
+pub use light::write_light;
 pub use write::{write, write_source};
 
 /// The byte of the lead that is 1 in a source rpm.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use minijinja::context;
 
 use super::loaded::Loaded;
-use super::member::Member;
+use super::member::{Member, ran_out_of_time};
 use super::{render, template};
 use crate::base::escape::shell_word;
 use crate::model::Version;
@@ -34,6 +34,9 @@ impl Member<'_> {
                 return Ok(output.stdout.trim().to_owned());
             }
             if Instant::now() > deadline {
+                if ran_out_of_time(&output) {
+                    about.check_not_merely_slow("kubectl", &output)?;
+                }
                 let seen =
                     if output.success() { tail(&output.stdout, 20) } else { output.summary() };
                 return Err(about.fault(expected, seen, command));

@@ -9,11 +9,11 @@ use super::edition::Edition;
 use super::network::Network;
 use super::recruit::Recruit;
 use super::template;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::escape::shell_word;
 use crate::verify::host::Host;
 use crate::verify::host::lab::Lab;
-use crate::verify::host::process::tail;
+use crate::verify::host::process::{Output, tail};
 use crate::verify::outcome::{Check, Remedy, Stop};
 use crate::verify::select::packages::PackageFile;
 use crate::verify::select::target::Target;
@@ -202,11 +202,27 @@ impl<'a> Member<'a> {
             );
         }
         let subcommand = arguments.split(" --").next().unwrap_or(arguments);
+        if ran_out_of_time(&output) {
+            self.check_not_merely_slow(&format!("`kubeadm {subcommand}`"), &output)?;
+        }
         self.succeeded(
             &format!("`kubeadm {subcommand}` succeeds on the {}", self.name),
             &command,
             output,
         )
+    }
+
+    /// An error if kubelet and containerd are well, since a busy machine then explains a timeout as well as any fault.
+    pub fn check_not_merely_slow(&self, what: &str, timeout: &Output) -> Result<()> {
+        if !self.try_run(template!("steady.sh"))?.success() {
+            return Ok(());
+        }
+        let message = format!(
+            "could not tell, as {what} timed out on the {} while kubelet and containerd were up: {}",
+            self.name,
+            tail(&timeout.text(), 3)
+        );
+        Err(Error::machine(message).help("try again when the machine is less busy"))
     }
 
     pub fn save_logs(&self, folder: &Path) -> Result<()> {
@@ -222,6 +238,20 @@ impl<'a> Member<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether kubeadm or kubectl gave up waiting, or had to be stopped.
+pub fn ran_out_of_time(output: &Output) -> bool {
+    const SIGNS: [&str; 6] = [
+        "timed out waiting",
+        "context deadline",
+        "Client.Timeout exceeded",
+        "request timed out",
+        "TLS handshake timeout",
+        "unable to return a response in the time allotted",
+    ];
+    let says_so = SIGNS.iter().any(|sign| output.stderr.contains(sign));
+    output.status.is_none() || (!output.success() && says_so)
 }
 
 fn is_written_by_kubeadm(path: &str) -> bool {

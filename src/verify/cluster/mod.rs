@@ -23,7 +23,7 @@ pub use node_ready::node_ready;
 
 use super::host::interrupt;
 use super::host::lab::Lab;
-use super::outcome::{Check, Remedy, Status, Stop, Verdict};
+use super::outcome::{Check, LeftOut, Remedy, Status, Stop, Verdict};
 use super::report::Column;
 use super::scenarios::trial::Subject;
 use crate::base::error::{Error, Result};
@@ -95,7 +95,12 @@ struct Cluster<'a> {
 }
 
 /// Runs one cluster at a time, until every subject that can be a node has been one.
-pub fn run(lab: &Lab, subjects: &[Subject], images: &Images) -> Result<Vec<Column>> {
+pub fn run(
+    lab: &Lab,
+    subjects: &[Subject],
+    images: &Images,
+    left_out: &mut Vec<LeftOut>,
+) -> Result<Vec<Column>> {
     let (mut recruits, mut columns) = (Vec::new(), Vec::new());
     for Subject { target, image, .. } in subjects {
         match Recruit::new(lab, target) {
@@ -109,6 +114,10 @@ pub fn run(lab: &Lab, subjects: &[Subject], images: &Images) -> Result<Vec<Colum
                 // The other scenarios may have a column of this name.
                 column.label += "+none";
                 columns.push(column);
+                if Recruit::lacks_host(lab, target, &cause) {
+                    let gap = LeftOut::new(format!("a cluster on {}", target.label), "no host");
+                    left_out.push(LeftOut { is_whole_distro: true, ..gap });
+                }
             }
         }
         interrupt::check()?;

@@ -41,7 +41,13 @@ fn boot_and_prove(lab: &Lab, target: &Target, images: &Images) -> Check<Note> {
         .iter()
         .find(|it| is_runtime(it))
         .ok_or_else(|| not_run("kube-containerd is not among the packages"))?;
-    let recruit = Recruit::new(lab, target).map_err(|cause| not_run(&cause.to_string()))?;
+    let recruit = Recruit::new(lab, target).map_err(|cause| {
+        if Recruit::lacks_host(lab, target, &cause) {
+            Stop::Machine(cause)
+        } else {
+            not_run(&cause.to_string())
+        }
+    })?;
     let earlier =
         target.previous.iter().find(|it| is_runtime(it) && it.version() != runtime.version());
     let first =

@@ -1,7 +1,7 @@
 //! A set of packages and a host that together can be a node.
 
 use super::template;
-use crate::base::error::{Error, Result};
+use crate::base::error::{Blame, Error, Result};
 use crate::verify::host::container::Container;
 use crate::verify::host::engine::ENGINE_LIMIT;
 use crate::verify::host::image::{HostImage, HostSpec};
@@ -38,6 +38,11 @@ impl Recruit {
         }
         let image = host_image(lab, target)?;
         Ok(Self { target: target.clone(), image })
+    }
+
+    /// Whether the error of [`Self::new`] means that the distro has no host, and not that the packages suit none.
+    pub fn lacks_host(lab: &Lab, target: &Target, error: &Error) -> bool {
+        error.blame == Blame::Machine && target.arch == lab.engine.machine.arch
     }
 }
 

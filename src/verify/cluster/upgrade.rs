@@ -79,7 +79,7 @@ fn kubeadm_patiently(cluster: &Cluster, member: &Member, arguments: &str) -> Che
             "get --raw /readyz",
         )?;
         match member.kubeadm(arguments) {
-            Err(Stop::Fault(_)) if retries > 0 => retries -= 1,
+            Err(Stop::Fault(_) | Stop::Machine(_)) if retries > 0 => retries -= 1,
             result => return result.map(drop),
         }
     }

@@ -20,6 +20,8 @@ pub const STEP_LIMIT: Duration = Duration::from_secs(120);
 
 pub struct Host<'a> {
     container: Container<'a>,
+    pub(super) lab: &'a Lab,
+    pub(super) image: HostImage,
     pub manager: PackageManager,
     /// [`STEP_LIMIT`], plus any delays that the packages were built with.
     pub limit: Duration,
@@ -74,9 +76,10 @@ impl<'a> Host<'a> {
         })
     }
 
-    /// Boots one and removes it, whatever `--keep` says.
-    pub fn try_boot(lab: &'a Lab, image: &HostImage) -> Result<()> {
-        Self::boot(lab, image, "trial").map(|mut host| host.container.keep = false)
+    /// Has it removed in the end, whatever `--keep` says.
+    pub fn never_kept(mut self) -> Self {
+        self.container.keep = false;
+        self
     }
 
     /// A host whose systemd is installed but not running.
@@ -84,10 +87,12 @@ impl<'a> Host<'a> {
         Ok(Self::new(lab, image, Container::idle(lab, (&image.id, image.arch), purpose, "none")?))
     }
 
-    fn new(lab: &Lab, image: &HostImage, mut container: Container<'a>) -> Self {
+    fn new(lab: &'a Lab, image: &HostImage, mut container: Container<'a>) -> Self {
         container.keep = lab.keep;
         Self {
             container,
+            lab,
+            image: image.clone(),
             manager: image.manager,
             limit: STEP_LIMIT,
             is_emulated: image.arch != lab.engine.machine.arch,
@@ -107,10 +112,23 @@ impl<'a> Host<'a> {
 
     /// Under qemu-user, a newer systemd boots and then can start no program, whatever the package.
     pub fn require_services(&self) -> Check {
-        if !self.is_emulated || self.try_run(script!("any-service"))?.success() {
+        if !self.is_emulated || self.check_services_start().is_ok() {
             return Ok(());
         }
         Err(Stop::NotRun("this host's systemd can start no service under emulation".to_owned()))
+    }
+
+    /// An error if systemd cannot start even a service that does nothing.
+    pub fn check_services_start(&self) -> Result<()> {
+        let output = self.try_run(script!("any-service"))?;
+        if output.success() {
+            return Ok(());
+        }
+        let image = &self.image.reference;
+        Err(Error::machine(format!(
+            "systemd can start no service on {image}: {}",
+            output.summary()
+        )))
     }
 
     /// Runs a command that may fail.

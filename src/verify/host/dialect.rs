@@ -37,7 +37,11 @@ pub fn dialect(manager: PackageManager) -> Dialect {
             reinstall: "install --no-recommends --force",
             remove: "remove",
         },
-        PackageManager::Dnf => yum_like("dnf"),
+        PackageManager::Dnf => Dialect {
+            // On a host with no repository, dnf 5 refuses each flag that is about all of them.
+            flags: "-y --setopt=reposdir=/dev/null --setopt=localpkg_gpgcheck=0",
+            ..yum_like("dnf")
+        },
         PackageManager::Yum => yum_like("yum"),
         PackageManager::Tdnf => yum_like("tdnf"),
     }

@@ -11,7 +11,7 @@ use super::lab::Lab;
 use super::{proxy, script};
 use crate::base::digest::sha256;
 use crate::base::error::{Error, Result};
-use crate::model::{Arch, Distro, PackageManager};
+use crate::model::{Arch, Distro, Format, PackageManager};
 use crate::verify::select::packages::PackageFile;
 use crate::verify::select::target::Target;
 
@@ -36,6 +36,8 @@ pub struct HostImage {
     pub arch: Arch,
     #[serde(skip)]
     pub manager: PackageManager,
+    #[serde(skip)]
+    pub format: Format,
 }
 
 /// An image that the engine holds.
@@ -115,6 +117,7 @@ impl Lab {
             id: image.id,
             arch: spec.arch,
             manager: spec.distro.package_manager,
+            format: spec.distro.format,
         })
     }
 

@@ -1,10 +1,6 @@
 //! dpkg and rpm themselves, for the steps that an admin takes below apt and dnf.
 
-use super::{Host, script};
-use crate::base::escape::shell_word;
 use crate::model::Format;
-use crate::verify::outcome::Check;
-use crate::verify::select::packages::PackageFile;
 
 /// The commands for one set of packages, which are on the host already.
 pub struct Installer {
@@ -17,14 +13,14 @@ pub struct Installer {
 
 impl Installer {
     /// It runs no triggers, which are other packages' scripts, and keeps the admin's files unasked.
-    pub fn new(host: &Host, format: Format, files: &[&PackageFile]) -> Check<Self> {
-        let paths = files.iter().map(|file| host.upload(file)).collect::<Check<Vec<_>>>()?;
-        let names: Vec<_> = files.iter().map(|file| shell_word(file.name())).collect();
+    /// Packages are signed after they are verified, so it asks for no signature.
+    /// `paths` and `names` are as a shell takes them.
+    pub fn new(format: Format, paths: String, names: String) -> Self {
         let tool = match format {
             Format::Deb => "dpkg --no-triggers --force-confold,unsafe-io",
-            Format::Rpm => "rpm --notriggers",
+            Format::Rpm => "rpm --notriggers --nosignature",
         };
-        Ok(Self { format, tool: tool.to_owned(), paths: paths.join(" "), names: names.join(" ") })
+        Self { format, tool: tool.to_owned(), paths, names }
     }
 
     /// For a root that holds none of their dependencies.
@@ -63,15 +59,5 @@ impl Installer {
             Format::Deb => format!("{tool} --purge {names}"),
             Format::Rpm => format!("{tool} --erase {names}"),
         }
-    }
-}
-
-impl Host<'_> {
-    /// Kills `command` at a stop, counted from 1, and returns the stops that it came to. With 0, it runs to its end.
-    pub fn interrupt(&self, command: &str, stop: usize) -> Check<Vec<String>> {
-        let arguments = [&stop.to_string(), script!("tripwire"), command];
-        let output = self.exec(script!("interrupt"), &arguments, self.unpack_limit())?;
-        let stops = self.succeeded("the packages install", command, output)?;
-        Ok(stops.lines().map(str::to_owned).collect())
     }
 }

@@ -22,7 +22,8 @@ pub struct Lab {
     token: u16,
     named: AtomicUsize,
     kept: Mutex<Vec<String>>,
-    snapshots: Mutex<Vec<String>>,
+    /// By image, how the control package fared, once a package manager has failed on it.
+    pub(super) controls: Mutex<BTreeMap<String, Result<()>>>,
 }
 
 impl Lab {
@@ -42,7 +43,7 @@ impl Lab {
             token: RandomState::new().hash_one(()) as u16,
             named: AtomicUsize::new(0),
             kept: Mutex::default(),
-            snapshots: Mutex::default(),
+            controls: Mutex::default(),
         }
     }
 
@@ -61,14 +62,6 @@ impl Lab {
         }
     }
 
-    /// An image of a container as it is now, which lasts as long as the lab.
-    pub fn snapshot(&self, container: &str) -> Result<String> {
-        let image = format!("localhost/{}", self.unique_name("snapshot"));
-        self.engine.call_to_end(&["commit", container, &image])?;
-        locked(&self.snapshots).push(image.clone());
-        Ok(image)
-    }
-
     pub fn leave_running(&self, container: String) {
         locked(&self.kept).push(container);
     }
@@ -83,11 +76,6 @@ impl Drop for Lab {
     fn drop(&mut self) {
         for container in self.take_kept() {
             self.remove(&container);
-        }
-        for image in locked(&self.snapshots).iter() {
-            if let Err(error) = self.engine.call_to_end(&["rmi", image]) {
-                self.ui.warn(format_args!("the image {image} is left behind: {error}"));
-            }
         }
     }
 }

@@ -4,8 +4,12 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::dialect::{Dialect, dialect};
-use super::{Host, script};
+use super::installer::Installer;
+use super::process::Output;
+use super::{Host, control, script};
+use crate::base::error::{Error, Result};
 use crate::base::escape::shell_word;
+use crate::base::sync::locked;
 use crate::model::PackageManager;
 use crate::verify::outcome::{Check, Remedy, Stop};
 use crate::verify::select::packages::PackageFile;
@@ -60,7 +64,7 @@ impl Host<'_> {
         self.manage("the packages install", verb, paths.collect::<Check<_>>()?)
     }
 
-    pub(super) fn upload(&self, file: &PackageFile) -> Check<String> {
+    fn upload(&self, file: &PackageFile) -> Check<String> {
         // apt and dnf read a colon or a glob in a path as part of a package's name.
         let is_odd = |c: char| !c.is_ascii_alphanumeric() && !"._-+~".contains(c);
         let name = file.package.file_name().replace(is_odd, "_");
@@ -71,6 +75,10 @@ impl Host<'_> {
         if operands.is_empty() {
             return Ok(());
         }
+        self.expect_managed(goal, &self.manager_command(verb, &operands))
+    }
+
+    fn manager_command(&self, verb: &str, operands: &[String]) -> String {
         let Dialect { program, flags, .. } = dialect(self.manager);
         let operands: Vec<_> = operands.iter().map(|it| shell_word(it)).collect();
         let environment = if self.manager == PackageManager::Apt {
@@ -78,22 +86,75 @@ impl Host<'_> {
         } else {
             ""
         };
-        let command = format!("{environment}{program} {flags} {verb} {}", operands.join(" "));
-        self.expect_managed(goal, &command)
+        format!("{environment}{program} {flags} {verb} {}", operands.join(" "))
     }
 
-    pub(super) fn unpack_limit(&self) -> Duration {
-        self.limit + UNPACK_LIMIT
+    /// Copies the packages in, for dpkg or rpm itself.
+    pub fn installer(&self, files: &[&PackageFile]) -> Check<Installer> {
+        let paths = files.iter().map(|file| self.upload(file)).collect::<Check<Vec<_>>>()?;
+        let names: Vec<_> = files.iter().map(|file| shell_word(file.name())).collect();
+        Ok(Installer::new(self.image.format, paths.join(" "), names.join(" ")))
+    }
+
+    /// Kills `command` at a stop, counted from 1, and returns the stops that it came to. With 0, it runs to its end.
+    pub fn interrupt(&self, command: &str, stop: usize) -> Check<Vec<String>> {
+        let arguments = [&stop.to_string(), script!("tripwire"), command];
+        let output = self.exec(script!("interrupt"), &arguments, self.limit + UNPACK_LIMIT)?;
+        if !output.success() {
+            self.check_image_installs()?;
+        }
+        let stops = self.succeeded("the packages install", command, output)?;
+        Ok(stops.lines().map(str::to_owned).collect())
     }
 
     /// Runs a command of any package manager.
     pub fn expect_managed(&self, goal: &str, command: &str) -> Check {
-        let output = self.exec(&format!("exec 2>&1; {command}"), &[], self.unpack_limit())?;
-        if output.success() && !output.stdout.lines().any(reports_failed_script) {
+        let Some(failure) = self.failure_of(command)? else {
             return Ok(());
-        }
+        };
+        self.check_image_installs()?;
         let expected = format!("{goal}, with no prompt and no failing script");
-        Err(self.fault(expected, output.summary(), command)).remedy(remedy(&output.stdout))
+        Err(self.fault(expected, failure.summary(), command)).remedy(remedy(&failure.stdout))
+    }
+
+    fn failure_of(&self, command: &str) -> Result<Option<Output>> {
+        let output = self.exec(&format!("exec 2>&1; {command}"), &[], self.limit + UNPACK_LIMIT)?;
+        if output.success() && !output.stdout.lines().any(reports_failed_script) {
+            return Ok(None);
+        }
+        Ok(Some(output))
+    }
+
+    /// An error if a fresh host fails on the [`control`] package too, which clears the packages under test.
+    fn check_image_installs(&self) -> Result<()> {
+        let mut known = locked(&self.lab.controls);
+        known.entry(self.image.id.clone()).or_insert_with(|| self.try_control()).clone()
+    }
+
+    fn try_control(&self) -> Result<()> {
+        let format = self.image.format;
+        let fresh = Host::unbooted(self.lab, &self.image, "control")?.never_kept();
+        let path = format!("/kubesmith/control.{format}");
+        fresh.copy_in(&control::write(format)?, &path)?;
+
+        let Dialect { install, remove, .. } = dialect(self.manager);
+        let installer = Installer::new(format, path.clone(), control::NAME.to_owned());
+        let commands = [
+            self.manager_command(install, &[path]),
+            self.manager_command(remove, &[control::NAME.to_owned()]),
+            installer.install(),
+            installer.purge(),
+        ];
+        for command in commands {
+            if let Some(failure) = fresh.failure_of(&command)? {
+                return Err(Error::machine(format!(
+                    "{} fails even on an empty package, in `{command}`:\n{}",
+                    self.image.reference,
+                    failure.summary()
+                )));
+            }
+        }
+        Ok(())
     }
 }
 

@@ -3,6 +3,7 @@
 mod admin;
 mod commands;
 pub mod container;
+mod control;
 mod dialect;
 pub mod engine;
 pub mod image;

@@ -54,6 +54,9 @@ fn case(suite: &str, verdict: &Verdict) -> TestCase {
     if let (Status::Passed, Some(note)) = (verdict.status, &verdict.note) {
         case.set_system_out(xml(note));
     }
+    if let Some(shortcut) = &verdict.shortcut {
+        case.add_property(("shortcut", &*xml(shortcut)));
+    }
     case
 }
 

@@ -14,6 +14,7 @@ impl Report {
         blocks.extend([
             list("Hosts", hosts),
             list("Notes", self.notes()),
+            list("Shortcuts", self.shortcuts()),
             list("Left out", self.gaps()),
         ]);
         blocks.extend(failures);

@@ -76,6 +76,55 @@ impl Column {
     fn verdict(&self, scenario: &str) -> Option<&Verdict> {
         self.verdicts.iter().find(|verdict| verdict.name == scenario)
     }
+
+    fn remarks(&self, text_of: fn(&Verdict) -> Option<&str>) -> Vec<Remark<'_>> {
+        let mut remarks: Vec<Remark> = Vec::new();
+        for verdict in &self.verdicts {
+            let Some(text) = text_of(verdict) else { continue };
+            match remarks.iter_mut().find(|remark| remark.text == text) {
+                Some(same) => same.scenarios.push(verdict.name),
+                None => remarks.push(Remark {
+                    scenarios: vec![verdict.name],
+                    labels: vec![&self.label],
+                    text,
+                }),
+            }
+        }
+        remarks
+    }
+
+    fn causes(&self) -> Vec<Cause<'_>> {
+        let mut causes: Vec<Cause> = Vec::new();
+        for verdict in &self.verdicts {
+            let Some(fault) = &verdict.failure else { continue };
+            match causes.iter_mut().find(|cause| cause.explains(fault)) {
+                Some(same) => same.scenarios.push(verdict.name),
+                None => causes.push(Cause { scenarios: vec![verdict.name], fault }),
+            }
+        }
+        causes
+    }
+}
+
+/// A note or a shortcut, and where it holds.
+struct Remark<'a> {
+    scenarios: Vec<&'a str>,
+    labels: Vec<&'a str>,
+    text: &'a str,
+}
+
+/// A fault, and the scenarios that met it.
+struct Cause<'a> {
+    scenarios: Vec<&'a str>,
+    fault: &'a Fault,
+}
+
+impl Cause<'_> {
+    /// Where a plain install fails, so does every later one, though each lists other packages.
+    fn explains(&self, other: &Fault) -> bool {
+        let is_plain_install = self.scenarios.contains(&"install");
+        self.fault.expected == other.expected && (is_plain_install || self.fault.seen == other.seen)
+    }
 }
 
 #[derive(Serialize)]
@@ -146,6 +195,8 @@ impl Report {
     pub fn check_complete(&self, strict: bool) -> Result<()> {
         let errors = self.count(Status::Error);
         let gaps = self.left_out.len() + self.count(Status::NotRun);
+        let unhosted = self.left_out.iter().filter(|gap| gap.is_whole_distro);
+        let unhosted = Vec::from_iter(unhosted.map(|gap| gap.what.as_str()));
         if errors > 0 {
             Err(Error::machine(format!(
                 "the machine failed in {}, which says nothing of the packages",
@@ -153,6 +204,9 @@ impl Report {
             )))
         } else if self.count(Status::Passed) == 0 {
             Err(Error::machine("no scenario ran, so nothing was verified"))
+        } else if !unhosted.is_empty() {
+            Err(Error::machine(format!("there was no host for {}", unhosted.join(", ")))
+                .help("give each an image with --image, or name the other distros with --distro"))
         } else if strict && gaps > 0 {
             Err(Error::machine(format!(
                 "--strict allows nothing to be left out, and the report lists {gaps}"
@@ -173,26 +227,42 @@ impl Report {
         names
     }
 
-    /// Each note once, with the labels that it is true of.
     fn notes(&self) -> impl Iterator<Item = String> {
-        let mut notes: Vec<(&str, String, &str)> = Vec::new();
-        for (column, verdict) in self.cells() {
-            let Some(text) = &verdict.note else { continue };
-            match notes.iter_mut().find(|(name, _, other)| *name == verdict.name && other == text) {
-                Some((_, labels, _)) => *labels += &format!(", {}", column.label),
-                None => notes.push((verdict.name, column.label.clone(), text)),
+        self.each_once(|verdict| verdict.note.as_deref())
+    }
+
+    fn shortcuts(&self) -> impl Iterator<Item = String> {
+        self.each_once(|verdict| verdict.shortcut.as_deref())
+    }
+
+    /// Each text once, with the scenarios and the labels that it is true of.
+    fn each_once(&self, text_of: fn(&Verdict) -> Option<&str>) -> impl Iterator<Item = String> {
+        let mut remarks: Vec<Remark> = Vec::new();
+        for column in &self.columns {
+            for remark in column.remarks(text_of) {
+                let is_same =
+                    |it: &&mut Remark| it.text == remark.text && it.scenarios == remark.scenarios;
+                match remarks.iter_mut().find(is_same) {
+                    Some(same) => same.labels.push(&column.label),
+                    None => remarks.push(remark),
+                }
             }
         }
-        notes.into_iter().map(|(name, labels, text)| format!("{name} on {labels}: {text}"))
+        remarks.into_iter().map(|Remark { scenarios, labels, text }| {
+            format!("{} on {}: {text}", scenarios.join(", "), labels.join(", "))
+        })
     }
 
     fn gaps(&self) -> impl Iterator<Item = String> {
         self.left_out.iter().map(|it| format!("{}: {}", it.what, it.reason))
     }
 
+    /// Each cause once for a column, under a title that names the scenarios that met it.
     fn failures(&self) -> impl Iterator<Item = (String, &Fault)> {
-        self.cells().filter_map(|(column, verdict)| {
-            Some((format!("{} on {}", verdict.name, column.label), verdict.failure.as_ref()?))
+        self.columns.iter().flat_map(|column| {
+            column.causes().into_iter().map(|Cause { scenarios, fault }| {
+                (format!("{} on {}", scenarios.join(", "), column.label), fault)
+            })
         })
     }
 

@@ -77,6 +77,7 @@ impl fmt::Display for Report {
             .map(|it| format!("{}: {}", heading(&it.label, it.is_stand_in()), it.describe_hosts()));
         section(f, "Hosts", hosts)?;
         section(f, "Notes", self.notes())?;
+        section(f, "Shortcuts", self.shortcuts())?;
         section(f, "Left out", self.gaps())?;
         let names: Vec<&str> = self.kept.iter().map(|host| host.name.as_str()).collect();
         section(f, "Kept hosts; enter one with", self.kept.iter().map(|host| host.enter.clone()))?;

@@ -20,7 +20,7 @@ const VERSION_COMMANDS: [(&str, &str); 3] = [
 
 pub fn install(trial: &Trial) -> Check {
     let target = &trial.subject.target;
-    let node = trial.boot_bare()?;
+    let node = trial.boot()?;
     let packages: Vec<&PackageFile> = target.packages.iter().collect();
     node.install_with_offered(packages.clone())?;
     node.expect_versions(&packages)?;
@@ -151,7 +151,7 @@ pub fn expect_presets(node: &Node, services: &[ExpectedUnit], when: &str) -> Che
 
 pub fn not_started(trial: &Trial) -> Check {
     let services = services(trial)?;
-    let node = trial.boot_bare()?;
+    let node = trial.boot()?;
     // Without its configuration, a start condition would hide a script that starts kubelet.
     if let Ok(kubelet) = trial.kubelet() {
         node.configure(kubelet)?;

@@ -20,14 +20,14 @@ pub fn upgrade(trial: &Trial) -> Check {
         Some(lead) => format!("from {} {}", lead.name(), lead.version()),
         None => "reinstalled the same packages, as there were none to --upgrade-from".to_owned(),
     });
-    let mut node = trial.boot_for_previous()?;
+    let mut node = trial.boot()?;
     node.install_previous()?;
     upgrade_while_running(&node, kubelet)?;
 
     for (verb, state) in [("disable", "disabled"), ("mask", "masked")] {
         // The old packages' scripts take part too, so each state needs them back.
         if previous.is_some() {
-            node = trial.boot_for_previous()?;
+            node = trial.boot()?;
             node.install_previous()?;
             node.configure(kubelet)?;
         }
@@ -101,7 +101,7 @@ fn expect_stopped(node: &Node, expected: &str) -> Check {
 pub fn remove(trial: &Trial) -> Check {
     let kubelet = trial.kubelet()?;
     let services = &trial.subject.expected.services;
-    let node = trial.boot_bare()?;
+    let node = trial.boot()?;
     let (packages, central) = (active(trial.packages()), central(trial.packages()));
     let has_purge = trial.subject.target.distro.format.has_purge();
     // Before the first listing, since these files are the admin's and must stay.
@@ -144,7 +144,7 @@ pub fn data_safe(trial: &Trial) -> Check {
 
 fn keeps_data(trial: &Trial, layout: &str, check: &str) -> Check {
     let packages = active(trial.packages());
-    let node = trial.boot_for_previous()?;
+    let node = trial.boot()?;
     let planted = node.exec(script!("plant-data"), &[layout], node.limit)?;
     node.succeeded("the data can be written", "ls /var/lib/kubelet", planted)?;
     let survives = |step: &str| {

@@ -32,7 +32,7 @@ pub fn interrupted_install(trial: &Trial) -> Check {
     let node = trial.boot()?;
     node.install_with_offered(needed)?;
     let attempts = Attempts {
-        installer: Installer::new(&node, trial.subject.target.distro.format, &leads)?,
+        installer: node.installer(&leads)?,
         env_file: trial.kubelet().ok().map(|it| &*it.env_file),
         before: node.traces(&leads)?,
         node: &node,
@@ -175,7 +175,7 @@ pub fn other_root(trial: &Trial) -> Check {
 
     let made = node.exec(script!("other-root"), &[ROOT, &format.to_string()], node.limit)?;
     node.succeeded("another root can be made", &format!("ls {ROOT}"), made)?;
-    let installer = Installer::new(&node, format, &central(trial.packages()))?.under(ROOT);
+    let installer = node.installer(&central(trial.packages()))?.under(ROOT);
     step("an install", installer.install())?;
     if kubelet.preset == Preset::Enable {
         let command = format!("systemctl --root={ROOT} is-enabled {KUBELET_UNIT}");

@@ -1,7 +1,9 @@
 //! The steps that scenarios are written in.
 
 use std::ops::Deref;
+use std::rc::Rc;
 
+use super::aftermath::Aftermath;
 use crate::base::escape::shell_word;
 use crate::model::{CONFIG_YAML, Format};
 use crate::verify::host::{Host, STEP_LIMIT, script};
@@ -26,8 +28,13 @@ pub struct Process {
 pub struct Node<'a> {
     host: Host<'a>,
     target: &'a Target,
-    /// The target's packages that its image already holds.
-    preinstalled: Vec<&'a PackageFile>,
+    aftermath: Rc<Aftermath>,
+}
+
+impl Drop for Node<'_> {
+    fn drop(&mut self) {
+        self.aftermath.examine(&self.host);
+    }
 }
 
 impl<'a> Deref for Node<'a> {
@@ -39,13 +46,12 @@ impl<'a> Deref for Node<'a> {
 }
 
 impl<'a> Node<'a> {
-    pub fn new(host: Host<'a>, target: &'a Target, preinstalled: Vec<&'a PackageFile>) -> Self {
-        Self { host, target, preinstalled }
+    pub fn new(host: Host<'a>, target: &'a Target, aftermath: Rc<Aftermath>) -> Self {
+        Self { host, target, aftermath }
     }
 
     /// Installs the packages, with those of `--with`.
     pub fn install_with_offered(&self, mut files: Vec<&'a PackageFile>) -> Check {
-        files.retain(|file| !self.preinstalled.contains(file));
         files.extend(&self.target.offered);
         self.install(&files)
     }
@@ -69,7 +75,7 @@ impl<'a> Node<'a> {
     /// Follows [`Self::install_kubelet_alone`], and says whether there was a kubeadm to add.
     pub fn add_kubeadm(&self) -> Check<bool> {
         let (present, mut added) = (self.needed_for("kubelet"), self.needed_for("kubeadm"));
-        added.retain(|file| !present.contains(file) && !self.preinstalled.contains(file));
+        added.retain(|file| !present.contains(file));
         if added.is_empty() {
             return Ok(false);
         }
@@ -162,8 +168,12 @@ impl<'a> Node<'a> {
 
     /// Starts kubelet, or restarts it.
     pub fn start(&self, expected: &str) -> Check<Process> {
-        self.expect(expected, "systemctl restart kubelet")?;
-        self.expect_running(expected)
+        let restarted = self.expect(expected, "systemctl restart kubelet");
+        let process = restarted.and_then(|_| self.expect_running(expected));
+        if let Err(Stop::Fault(_)) = process {
+            self.check_services_start()?;
+        }
+        process
     }
 
     pub fn expect_running(&self, expected: &str) -> Check<Process> {

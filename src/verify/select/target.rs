@@ -80,9 +80,3 @@ pub fn active(set: &[PackageFile]) -> Vec<&PackageFile> {
     let central = central(set);
     with_dependencies(set, |file| central.contains(&file) || !file.package.scripts.is_empty())
 }
-
-/// What must be there before the central packages, such as the CNI plugins.
-pub fn groundwork(set: &[PackageFile]) -> Vec<&PackageFile> {
-    let central = central(set);
-    active(set).into_iter().filter(|file| !central.contains(file)).collect()
-}

@@ -182,3 +182,22 @@ fn dnf() {
 fn zypper() {
     serves("zypper", "suse15", &ZYPPER, "rsa2048", BY_FILE);
 }
+
+mod sweep {
+    use super::*;
+
+    #[test]
+    fn dnf_5_with_rpm_6() {
+        serves("dnf5", "fedora", &DNF, "ed25519", BY_FILE);
+    }
+
+    #[test]
+    fn dnf_with_rpm_4_16() {
+        serves("rpm416", "el9", &DNF, "rsa2048", BY_FILE);
+    }
+
+    #[test]
+    fn apt_with_uutils() {
+        serves("uutils", "ubuntu26.04", &APT, "ed25519", BY_FILE);
+    }
+}

@@ -1,7 +1,7 @@
 //! Packages of the real binaries, on every host that can be bootstrapped.
 
 use crate::common::{KUBESMITH, project, real_binaries, run};
-use crate::support::{Bench, SCENARIOS, with_status};
+use crate::support::{Bench, NEED_REAL_BYTES, SCENARIOS, with_status, without_shortcut};
 
 /// Through scripts/verify, as `make verify` goes.
 fn real_packages_pass_on(distro: &str) {
@@ -11,7 +11,9 @@ fn real_packages_pass_on(distro: &str) {
     bench.kubesmith(&format!("build --binaries {} {flags}", binaries.display())).ok();
     let mut script = bench.command(project("scripts/verify"));
     script.args([KUBESMITH, "dist", "--json", "--strict"]).env("HOSTS", "bootstrap");
-    assert_eq!(with_status(&run(&mut script).exits(0).json(), "passed"), SCENARIOS);
+    let report = run(&mut script).exits(0).json();
+    assert_eq!(with_status(&report, "passed"), SCENARIOS);
+    assert_eq!(without_shortcut(&report), NEED_REAL_BYTES);
 }
 
 #[test]
@@ -35,6 +37,21 @@ mod sweep {
     #[test]
     fn the_dnf_stand_in() {
         real_packages_pass_on("el9");
+    }
+
+    #[test]
+    fn the_dnf_5_stand_in() {
+        real_packages_pass_on("fedora");
+    }
+
+    #[test]
+    fn the_rpm_4_16_stand_in() {
+        real_packages_pass_on("el8");
+    }
+
+    #[test]
+    fn the_uutils_stand_in() {
+        real_packages_pass_on("ubuntu26.04");
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::support::{Bench, finish, host_for, on, podman, start};
 const LIMITS: &str = "--ulimit nofile=1024:1024 --ulimit nproc=4096:4096";
 
 /// Images to remove when the test ends.
-struct Images(Vec<String>);
+pub struct Images(pub Vec<String>);
 
 impl Drop for Images {
     fn drop(&mut self) {

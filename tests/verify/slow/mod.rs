@@ -5,5 +5,7 @@ mod docker;
 mod docs;
 mod engines;
 mod hosts;
+mod light;
 mod migration;
 mod settings;
+mod whose_fault;

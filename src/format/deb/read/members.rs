@@ -10,7 +10,7 @@ use crate::format::deb::MAGIC;
 use crate::model::Compressor;
 
 const DATA: &str = "data.tar";
-const HEADER_LENGTH: usize = 60;
+pub const HEADER_LENGTH: usize = 60;
 /// A deb has three, and one more for each signature.
 const MOST_MEMBERS: usize = 32;
 

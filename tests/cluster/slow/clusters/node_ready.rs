@@ -70,8 +70,37 @@ fn settings_with_no_forwarding_fail() {
     verified(&sandbox, "").says(1, &["turn forwarding on"]);
 }
 
+/// kubeadm gives up as it does on a busy machine, after `start` has dealt with kubelet.
+fn with_a_kubeadm_that_times_out(start: &str) -> Ran {
+    let sandbox = Sandbox::new();
+    let kubeadm = format!(
+        "#!/bin/sh
+         [ $1 = init ] || exec /usr/bin/kubeadm \"$@\"
+         {start}
+         echo 'error: wait-control-plane: timed out waiting for the condition' >&2; exit 1"
+    );
+    let file =
+        format!("{{ path = '/usr/local/bin/kubeadm', mode = '0755', content = {kubeadm:?} }}");
+    let settings = format!("package.kube-node.files = [{file}]");
+    build(&sandbox, "dist", &settings);
+    verified(&sandbox, "")
+}
+
+#[test]
+fn a_timeout_with_kubelet_and_the_runtime_up_is_no_fault_of_the_packages() {
+    let idle_kubelet = r"printf '[Service]\nExecStart=/bin/sleep 1d\n' >/run/systemd/system/kubelet.service
+        rm -r /usr/lib/systemd/system/kubelet.service.d; systemctl daemon-reload; systemctl restart kubelet";
+    with_a_kubeadm_that_times_out(idle_kubelet)
+        .says(3, &["could not tell, as `kubeadm init` timed out"]);
+}
+
 mod sweep {
-    use super::{Sandbox, build, verified, with_edit};
+    use super::*;
+
+    #[test]
+    fn a_timeout_with_kubelet_down_is_a_fault() {
+        with_a_kubeadm_that_times_out("").says(1, &["FAIL node-ready", "timed out waiting"]);
+    }
 
     #[test]
     fn an_upgrade_from_an_earlier_runtime_passes() {
