@@ -4,6 +4,11 @@ pub mod download;
 pub mod input;
 pub mod plan;
 mod provenance;
-pub mod render;
+pub mod record;
+mod render;
+mod report;
+mod run;
 pub mod sbom;
 pub mod write;
+
+pub use run::{BuildRequest, Output, build, source_date_epoch};

@@ -2,12 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::base::error::Result;
-use crate::base::span::Spanned;
-use crate::build::input::Wanted;
-use crate::config::{Config, Product, Settings};
-use crate::manifest::lock::LOCK_FILE;
-use crate::model::{Arch, RelationKind, ReleaseName, VersionRequest};
+use crate::build::input::Choices;
+use crate::config::Product;
+use crate::model::{Arch, ReleaseName, VersionRequest};
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Inputs", about = None, long_about = None)]
@@ -49,55 +46,18 @@ pub struct InputArgs {
 }
 
 impl InputArgs {
-    /// The flags, with the config file's values where they are silent.
-    /// It drops from `settings` the packages that had to be named, and were not.
-    pub fn resolve(self, config: &Config, settings: &mut Settings) -> Result<Wanted> {
-        let file = &config.file;
-        let packages = |flag: Vec<String>, key: &[Spanned<String>]| -> Result<Vec<_>> {
-            let find = |name: &Spanned<String>| match settings.find_package(name) {
-                Ok(found) => Ok(name.span.around(found.clone())),
-                Err(error) => Err(error.about(name.span)),
-            };
-            or_else(flag, key).iter().map(find).collect()
-        };
-        let mut versions = file.versions.clone();
-        versions.extend(self.versions.0.into_iter().map(|(product, it)| (product, it.into())));
-        let mut mirrors = file.mirrors.clone();
-        mirrors.extend(self.mirror.map(|url| (Product::KUBERNETES, url)));
-        let binaries = if self.binaries.is_empty() {
-            file.binaries.iter().map(|it| (it.clone(), config.resolve(it))).collect()
-        } else {
-            self.binaries
-                .into_iter()
-                .map(|path| (path.display().to_string().into(), path))
-                .collect()
-        };
-        let mut arches = or_else(self.arch, &file.arches);
-        arches.sort();
-        arches.dedup();
-        let download = packages(self.download, &file.download)?;
-        let mut packages = packages(self.package, &file.packages)?;
-        let optional = settings.brought_by(&packages, RelationKind::Recommends);
-        packages.extend(settings.brought_by(&packages, RelationKind::Depends));
-        let named = || packages.iter().chain(&download).chain(&optional);
-        settings.keep_requested(|name| named().any(|it| it.value == *name))?;
-        Ok(Wanted {
-            binaries,
-            download,
-            packages,
-            optional: optional.into_iter().map(|it| it.value).collect(),
-            arches,
-            versions,
-            mirrors,
-            lock_file: config.resolve(LOCK_FILE),
+    pub fn choices(&self) -> Choices {
+        Choices {
+            binaries: self.binaries.clone(),
+            download: self.download.clone(),
+            versions: self.versions.0.clone(),
+            arches: self.arch.clone(),
+            packages: self.package.clone(),
+            mirror: self.mirror.clone(),
             locked: self.locked,
             offline: self.offline,
-        })
+        }
     }
-}
-
-fn or_else<T: Clone>(flag: Vec<T>, key: &[Spanned<T>]) -> Vec<Spanned<T>> {
-    if flag.is_empty() { key.to_vec() } else { flag.into_iter().map(Into::into).collect() }
 }
 
 /// A `--ID-version` for each product.

@@ -5,9 +5,11 @@ use serde::Serialize;
 use super::{Outcome, terminal};
 use crate::base::error::Result;
 use crate::base::ui::{self, Ui};
+use crate::build::record::manifest_in_folder;
 use crate::check::lint::{self, Findings, Silence};
 use crate::config::Config;
 use crate::format::find;
+use crate::manifest::built_by::Manifests;
 
 /// Find known faults in packages, ours or anyone's, without installing them
 ///
@@ -61,7 +63,8 @@ struct Json<'a> {
 pub(super) fn run(Args { paths, judging }: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
     let silence = judging.silence(config)?;
     let paths = find::packages(&paths)?;
-    let report = Findings::new(lint::files(&paths, &silence, ui)?);
+    let manifests = Manifests::new(manifest_in_folder);
+    let report = Findings::new(lint::files(&paths, &silence, manifests, ui)?);
     if judging.json {
         let packages = paths.iter().map(|path| path.display().to_string()).collect();
         terminal::print_json(&Json { packages, report: &report })?;

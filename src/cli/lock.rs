@@ -43,7 +43,7 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
     let (scratch, mut requests) = (tempfile::tempdir()?, Vec::new());
     for release in config.releases(&args.inputs.release)? {
         let mut settings = Settings::resolve(release, Overrides::default())?;
-        let wanted = args.inputs.clone().resolve(release, &mut settings)?;
+        let wanted = args.inputs.choices().resolve(release, &mut settings)?;
         requests.push(Gathering::start(wanted, &settings, scratch.path(), ui)?.download_request());
     }
     let pins = download::lock(&requests, &Vec::from_iter(config.release_names().cloned()), ui)?;

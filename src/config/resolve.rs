@@ -11,10 +11,10 @@ use super::{
 use crate::base::error::{Error, Result, nearest};
 use crate::base::span::Spanned;
 use crate::base::text;
-use crate::model::{Compression, Compressor, Conventions, PackageName, Revision};
+use crate::model::{Compression, Compressor, PackageName, Revision};
 
 /// The flags and environment that beat the config file.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Overrides {
     pub distros: Vec<Spanned<String>>,
     pub revision: Option<Revision>,
@@ -31,7 +31,7 @@ impl Settings {
         let publication = file.repository.publication(&config.resolve(""))?;
         let distros = if flags.distros.is_empty() { &file.distros } else { &flags.distros };
         let mut settings = Self {
-            conventions: Conventions::Current,
+            conventions: Default::default(),
             revision: flags.revision.clone().or_else(|| file.revision.clone()),
             source_date_epoch: flags.source_date_epoch,
             source_packages: flags.source_packages,
@@ -86,26 +86,6 @@ impl Settings {
             }
         }
         Ok(settings)
-    }
-
-    /// What the config behind a manifest's settings would give today. A built-in recipe's key that
-    /// had a value then keeps it, since nothing tells it from the user's.
-    pub fn with_current_built_ins(&self) -> Self {
-        let mut settings = self.clone();
-        settings.templates.extend(built_in_templates());
-        for (name, stock) in stock_packages().unwrap_or_default() {
-            if let Some(definition) = settings.packages.get_mut(&name) {
-                let recipe = &mut definition.recipe;
-                if recipe.conflicts.is_none() {
-                    recipe.deb.conflicts =
-                        recipe.deb.conflicts.take().or(stock.recipe.deb.conflicts);
-                    recipe.rpm.conflicts =
-                        recipe.rpm.conflicts.take().or(stock.recipe.rpm.conflicts);
-                }
-                definition.stock_files = stock.stock_files;
-            }
-        }
-        settings
     }
 
     fn add_recipe(

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::{
-    Changelog, Definition, KubeletArgs, LargeFile, Publication, Recipe, ServiceSpec, builtin,
+    Changelog, Definition, FileSpec, KubeletArgs, LargeFile, Product, Publication, Recipe,
+    ServiceSpec, builtin,
 };
 use crate::base::error::{Error, Result};
 use crate::base::span::Spanned;
@@ -119,11 +120,27 @@ impl Settings {
         Ok(())
     }
 
+    /// Whether a package takes the file's `changelog`. One history cannot have the versions of two products.
+    pub fn shares_changelog(&self, package: &str) -> bool {
+        let Some(recipe) = self.recipe(package).filter(|it| it.changelog.is_none()) else {
+            return false;
+        };
+        matches!(self.changelog, Some(Changelog::Text(_)))
+            || recipe.version_from == Some(Product::KUBERNETES)
+    }
+
+    /// A built-in package gives up a completion or the like to a package of the user's that ships it.
+    pub fn is_shipped_by_another(&self, file: &FileSpec, package: &str) -> bool {
+        let others = self.packages.iter().filter(|(name, _)| ***name != *package);
+        let mut files = others.flat_map(|(_, definition)| &definition.recipe.files);
+        file.inline.is_some() && files.any(|other| other.path == file.path)
+    }
+
     pub fn is_per_minor(&self, package: &str) -> bool {
         self.recipe(package).is_some_and(|it| it.per_minor == Some(true))
     }
 
-    /// The `service` table as written. `render::service` fills in the defaults and the variables.
+    /// The `service` table as written. `render` fills in the defaults and the variables.
     pub fn service(&self, package: &str) -> Option<&ServiceSpec> {
         self.recipe(package)?.service.as_ref()
     }

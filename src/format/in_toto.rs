@@ -8,6 +8,7 @@ use crate::base::error::{Error, Result};
 
 const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 const AS_BUILT: &str = "unsigned-sha256";
+const SETTINGS: &str = "/predicate/buildDefinition/externalParameters/config/digest/sha256";
 /// For a statement or an envelope.
 pub const LIMIT: u64 = 64 << 20;
 
@@ -46,6 +47,20 @@ pub fn about_copy(statement: &[u8], sha256: Option<&str>) -> Result<Vec<u8>> {
         }
         None => json!({ "name": subject["name"], "digest": { "sha256": built } }),
     };
+    Ok(to_bytes(&statement))
+}
+
+/// The digest of the settings that a statement of provenance names.
+pub fn settings_of(statement: &[u8]) -> Option<String> {
+    let statement: Value = serde_json::from_slice(statement).ok()?;
+    Some(statement.pointer(SETTINGS)?.as_str()?.to_owned())
+}
+
+/// The same statement, for a manifest whose settings have another digest.
+pub fn with_settings(statement: &[u8], sha256: &str) -> Result<Vec<u8>> {
+    let mut statement: Value = serde_json::from_slice(statement).unwrap_or_default();
+    let digest = statement.pointer_mut(SETTINGS);
+    *digest.ok_or_else(|| Error::input("it is not a statement of provenance"))? = sha256.into();
     Ok(to_bytes(&statement))
 }
 

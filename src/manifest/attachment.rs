@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::SourceRecord;
 use crate::base::path::RelativePath;
 use crate::model::{DistroId, PackageArch, PackageName};
 
@@ -22,6 +23,9 @@ pub struct Attachment {
     /// Present once signing has changed the file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unsigned_sha256: Option<String>,
+    /// A source package has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub record: Option<SourceRecord>,
 }
 
 /// Each may hold the digests of those before it.
@@ -36,7 +40,20 @@ pub enum AttachmentKind {
     Provenance,
 }
 
+impl AttachmentKind {
+    pub fn is_source_package(self) -> bool {
+        matches!(self, Self::SourceRpm | Self::Dsc)
+    }
+}
+
 impl Attachment {
+    /// Whether the two belong to one version of one package on one distro.
+    pub fn is_beside(&self, other: &Self) -> bool {
+        self.distro == other.distro
+            && self.package == other.package
+            && self.version == other.version
+    }
+
     /// The digest that a rebuild must match.
     pub fn built_sha256(&self) -> &str {
         self.unsigned_sha256.as_ref().unwrap_or(&self.sha256)

@@ -6,24 +6,20 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attachment, schema};
+use super::{Attachment, Record, SIGNATURE_SUFFIX, schema};
 use crate::base::error::{Error, Result};
 use crate::base::output::{Change, OutputDir};
 use crate::base::path::RelativePath;
 use crate::base::text;
-use crate::config::{Product, Settings};
+use crate::config::Settings;
 use crate::model::{
-    Arch, Blob, Conventions, Distro, DistroId, Format, PackageArch, PackageName, Series, Source,
-    SourceVersion,
+    Arch, Blob, Distro, DistroId, Format, PackageArch, PackageName, Series, Source, SourceVersion,
 };
 
 pub const MANIFEST: &str = "manifest.json";
 pub const CHECKSUMS: &str = "SHA256SUMS";
-/// Added to the name of either to give its detached signature's.
-pub const SIGNATURE_SUFFIX: &str = ".asc";
 
 const SCHEMA: u32 = 1;
-const SIZE_LIMIT: u64 = 256 << 20;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Manifest {
@@ -33,10 +29,20 @@ pub struct Manifest {
 
 /// One run of `build`, less the files that later runs replaced.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Build {
     /// The version of the tool that made it.
     pub kubesmith: String,
+    /// False in a manifest from 0.1.0 or 0.2.0, until `build::record` has read it.
+    #[serde(default)]
+    pub has_records: bool,
+    /// The minor whose channel its packages go to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kubernetes_minor: Option<Series>,
     pub artifacts: Vec<Artifact>,
+    /// The packages that it would have written, had an earlier build not been listing them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reused: Vec<RelativePath>,
     pub sboms: Vec<Sbom>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attachments: Vec<Attachment>,
@@ -63,6 +69,19 @@ pub struct InputRecord {
 }
 
 impl InputRecord {
+    /// Enough to tell a package's version.
+    pub fn without_binaries(&self) -> Source {
+        self.with_binaries(BTreeMap::new())
+    }
+
+    /// Enough to render a package, but not to write it.
+    pub fn with_placeholders(&self) -> Source {
+        let placeholder = |file: &InputFile| {
+            (file.name.clone(), Arc::new(Blob::placeholder(&file.sha256, file.size)))
+        };
+        self.with_binaries(self.files.iter().map(placeholder).collect())
+    }
+
     pub fn with_binaries(&self, binaries: BTreeMap<String, Arc<Blob>>) -> Source {
         let Self { package, arch, version, downloaded, kubernetes_minor, companions, .. } =
             self.clone();
@@ -96,6 +115,8 @@ pub struct Artifact {
     /// Of all that decides its bytes, so that a later build can tell that it would be the same.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub plan_sha256: Option<String>,
+    #[serde(default)]
+    pub record: Record,
 }
 
 impl Artifact {
@@ -114,27 +135,14 @@ pub struct Sbom {
 }
 
 impl Build {
-    /// The settings that give its bytes again.
-    pub fn settings_to_rebuild(&self) -> Settings {
-        let conventions = Conventions::of(&self.kubesmith).unwrap_or_default();
-        Settings { conventions, ..self.settings.clone() }
-    }
-
-    pub fn kubernetes_minor(&self) -> Option<Series> {
-        let is_kubernetes = |input: &&InputRecord| {
-            self.settings
-                .recipe(&input.package)
-                .is_some_and(|it| it.version_from == Some(Product::KUBERNETES))
-        };
-        let minor = self.inputs.iter().find(is_kubernetes).map(|input| input.version.series());
-        minor.or_else(|| self.inputs.iter().find_map(|input| input.kubernetes_minor))
+    /// One for each architecture of the package that is published under this name.
+    pub fn inputs_of(&self, package: &str) -> Vec<&InputRecord> {
+        let is_its = |input: &&InputRecord| self.settings.published_name(&input.package) == package;
+        self.inputs.iter().filter(is_its).collect()
     }
 
     pub fn input_of(&self, artifact: &Artifact) -> Option<&InputRecord> {
-        self.inputs.iter().find(|input| {
-            artifact.arch.covers(input.arch)
-                && *self.settings.published_name(&input.package) == *artifact.package
-        })
+        self.inputs_of(&artifact.package).into_iter().find(|input| artifact.arch.covers(input.arch))
     }
 
     /// The path and digest of each of its files.
@@ -147,40 +155,29 @@ impl Build {
     }
 
     pub fn distro_of(&self, artifact: &Artifact) -> Result<&Distro> {
-        let found = self.settings.distros.iter().find(|distro| distro.id == artifact.distro);
-        found.ok_or_else(|| {
-            Error::input(format!("the manifest does not describe the distro {}", artifact.distro))
-        })
+        self.distro_named(&artifact.distro)
+    }
+
+    pub fn distro_named(&self, id: &DistroId) -> Result<&Distro> {
+        let found = self.settings.distros.iter().find(|distro| distro.id == *id);
+        found.ok_or_else(|| Error::input(format!("the manifest does not describe the distro {id}")))
     }
 }
 
 impl Manifest {
+    pub const SIZE_LIMIT: u64 = 256 << 20;
+
     pub fn new(builds: Vec<Build>) -> Self {
         Self { schema: SCHEMA, builds }
     }
 
-    pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self::read_with_bytes(path)?.0)
-    }
-
-    /// With the very bytes that it was parsed from, which are what a signature covers.
-    pub fn read_with_bytes(path: &Path) -> Result<(Self, Vec<u8>)> {
-        let bytes = text::read_bytes(path, SIZE_LIMIT)?;
-        Ok((Self::parse(path, &bytes)?, bytes))
-    }
-
-    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
+    /// Commands read through `build::record`, which fills in what an earlier version did not write.
+    pub fn parse_as_written(path: &Path, bytes: &[u8]) -> Result<Self> {
         let text = text::decode(bytes).map_err(|error| error.context(path.display()))?;
         let damaged = |error| {
             Error::input(format!("{} is not a kubesmith manifest: {error}", path.display()))
         };
         schema::from_json(path, text.as_bytes(), SCHEMA, &damaged)
-    }
-
-    /// The folder's manifest, if it has one.
-    pub fn in_folder(folder: &Path) -> Result<Option<Self>> {
-        let path = folder.join(MANIFEST);
-        path.exists().then(|| Self::read(&path)).transpose()
     }
 
     pub fn artifacts(&self) -> impl Iterator<Item = (&Build, &Artifact)> {
@@ -195,9 +192,11 @@ impl Manifest {
 
     pub fn to_json(&self) -> Result<String> {
         let json = serde_json::to_string_pretty(self).map_err(Error::machine)? + "\n";
-        if json.len() as u64 > SIZE_LIMIT {
+        if json.len() as u64 > Self::SIZE_LIMIT {
             let help = "it holds every build's small `source` files: ship fewer, or build into a new --out";
-            return Err(Error::too_large(format_args!("the new {MANIFEST}"), SIZE_LIMIT).help(help));
+            return Err(
+                Error::too_large(format_args!("the new {MANIFEST}"), Self::SIZE_LIMIT).help(help)
+            );
         }
         Ok(json)
     }
@@ -213,6 +212,25 @@ impl Manifest {
         Ok([(CHECKSUMS, self.checksums()), (MANIFEST, self.to_json()?)])
     }
 
+    /// Refuses a folder whose checksums are someone else's, as writing ours would destroy them.
+    pub fn check_owns_checksums(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(CHECKSUMS);
+        let signature = folder.join(format!("{CHECKSUMS}{SIGNATURE_SUFFIX}"));
+        if !path.is_file() {
+            let is_foreign = self.builds.is_empty() && signature.exists();
+            return if is_foreign { Err(not_ours(&signature)) } else { Ok(()) };
+        }
+        let listed: BTreeMap<_, _> = self.builds.iter().flat_map(Build::digests).collect();
+        let text = text::decode_lossy(&text::read_bytes(&path, Self::SIZE_LIMIT)?);
+        let is_ours = |line: &str| {
+            line.trim().split_once("  ").is_some_and(|(_, path)| {
+                path.parse().is_ok_and(|path: RelativePath| listed.contains_key(&path))
+            })
+        };
+        let mut lines = text.lines().filter(|line| !line.trim().is_empty());
+        if lines.all(is_ours) { Ok(()) } else { Err(not_ours(&path)) }
+    }
+
     /// The changes that put both indexes in `folder`, each after its stale signature has gone.
     pub fn stage_all(&self, folder: &OutputDir) -> Result<Vec<Change>> {
         stage(self.indexes()?, folder)
@@ -225,6 +243,13 @@ impl Manifest {
         };
         stage(self.indexes()?.into_iter().filter(is_changed), folder)
     }
+}
+
+/// For a file that is in the way of one of ours.
+pub fn not_ours(path: &Path) -> Error {
+    let message =
+        format!("{} holds what kubesmith did not write, and would be lost", path.display());
+    Error::input(message).help("move it away, or choose another folder")
 }
 
 fn stage(

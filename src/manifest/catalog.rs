@@ -69,6 +69,9 @@ pub struct Published {
     /// An imported package has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub manifest_sha256: Option<String>,
+    /// Its manifest's digest of what was asked for. 0.1.0 and 0.2.0 recorded none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub asked_sha256: Option<String>,
     /// Where it lies, if a cache may hold other bytes under its name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<RelativePath>,
@@ -95,7 +98,7 @@ pub struct Published {
     pub index: BTreeMap<String, String>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Advisory {
     /// The one that first had the fixes.
     pub version: String,
@@ -106,7 +109,7 @@ pub struct Advisory {
 }
 
 /// What a package such as kube-repo tells a node.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Subscribes {
     pub channel: Channel,
     pub origin: Brand,

@@ -4,13 +4,22 @@ mod attachment;
 mod build_folder;
 pub mod built_by;
 pub mod catalog;
+mod extract;
 pub mod lock;
+mod record;
 mod schema;
 mod stored;
 #[allow(dead_code)]
 pub mod test_record;
+mod uses;
 
 pub use attachment::*;
 pub use build_folder::*;
-pub use stored::StoredDistro;
-pub use stored::settings::sha256 as settings_sha256;
+pub use extract::*;
+pub use record::*;
+pub use stored::settings::{StoredSettings, sha256 as settings_sha256};
+pub use stored::{StoredDefinition, StoredDistro};
+pub use uses::*;
+
+/// Added to the name of a file to give its detached signature's.
+pub const SIGNATURE_SUFFIX: &str = ".asc";

@@ -43,6 +43,11 @@ impl Conventions {
         self != Self::First
     }
 
+    /// Whether `[vars]` is refused the names of the variables that came after the first ones.
+    pub fn reserves_all_variables(self) -> bool {
+        self == Self::Current
+    }
+
     pub fn has_posttrans(self) -> bool {
         self != Self::First
     }

@@ -61,7 +61,10 @@ fn the_text_of_every_unit_and_script() {
     for distro in ["debian12", "el9"] {
         let files = sandbox.files(&format!("staged/{distro}")).into_iter();
         let texts = files.filter(|(path, bytes)| {
-            !path.contains("/usr/share/") && !bytes.is_empty() && !bytes.contains(&0)
+            !path.contains("/usr/share/")
+                && !path.ends_with(".kubesmith-files.json")
+                && !bytes.is_empty()
+                && !bytes.contains(&0)
         });
         let texts = texts
             .map(|(path, bytes)| format!("==> {path}\n{}\n", String::from_utf8(bytes).unwrap()));

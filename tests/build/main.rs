@@ -16,6 +16,7 @@ mod inputs;
 mod kube_node;
 mod limits;
 mod ordering;
+mod others_files;
 mod output;
 mod recipes;
 mod relations;

@@ -18,7 +18,9 @@ fn the_manifest_describes_every_file_and_no_local_path() {
     assert_eq!((&report["schema"], &manifest["schema"]), (&1.into(), &1.into()));
     let mut artifacts = build["artifacts"].clone();
     for artifact in artifacts.as_array_mut().unwrap() {
-        artifact.as_object_mut().unwrap().remove("plan-sha256").unwrap();
+        for key in ["plan-sha256", "record"] {
+            artifact.as_object_mut().unwrap().remove(key).unwrap();
+        }
     }
     assert_eq!(report["artifacts"], artifacts);
     assert_eq!(report["left-out"]["cri-tools"][0], "amd64");

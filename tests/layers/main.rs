@@ -100,6 +100,18 @@ fn only_cli_prints() {
 }
 
 #[test]
+fn only_a_build_and_reproduce_render_or_know_what_earlier_versions_did() {
+    let code = ours();
+    let outside_build = |phrases: &[&str]| {
+        let mut modules = modules_with(&code, phrases);
+        modules.retain(|it| !it.starts_with("build") && !it.starts_with("model"));
+        modules
+    };
+    assert_eq!(outside_build(&["render::", "Plan::new"]), ["release::reproduce"]);
+    assert_eq!(outside_build(&["Conventions"]), ["config::settings", "release::reproduce"]);
+}
+
+#[test]
 fn no_code_compares_with_one_format() {
     let comparisons =
         ["== Format::", "!= Format::", "format, Format::Deb)", "format, Format::Rpm)"];

@@ -24,6 +24,7 @@ mod repo;
 mod reproduce;
 mod rotation;
 mod sbom;
+mod secrets;
 mod sign;
 mod slow;
 mod sources;

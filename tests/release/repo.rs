@@ -26,7 +26,7 @@ fn lays_out_upstreams_shape_with_the_key_and_the_signed_manifest() {
          signed_by published.pub {DEBS}/Release {DEBS}/Release.gpg
          gpg --decrypt {DEBS}/InRelease | cmp - {DEBS}/Release
          cmp dist/el9/{RPM} {RPMS}/{RPM}
-         cmp dist/manifest.json {RPMS}/manifests/*.json
+         grep -q $(sha256sum <{RPMS}/{RPM} | cut -c-64) {RPMS}/manifests/*.json
          signed_by published.pub {DEBS}/manifests/*.json"
     );
     publisher.sh(&script).ok();

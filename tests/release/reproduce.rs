@@ -86,7 +86,7 @@ fn compares_published_rpms_without_their_signatures() {
     publisher.kubesmith(&format!("{PUBLISH} dist")).ok();
     let against =
         format!("kubesmith reproduce {RPMS}/manifests/*.json --binaries bin-1.34.3 --against repo");
-    publisher.sh(&against).says(0, &["reproduced 5 of 5"]);
+    publisher.sh(&against).says(0, &["reproduced 3 of 3"]);
     let rpmsign = "rpmsign --define '_gpg_name =rsa' --define \"__gpg $(command -v gpg)\" --resign";
     publisher
         .sh(&format!("{rpmsign} {RPMS}/{RPM}; rpms_signed_by rsa.pub {RPMS}/{RPM}; {against}"))
@@ -97,9 +97,9 @@ fn compares_published_rpms_without_their_signatures() {
     publisher.sh(&format!("kubesmith sign evil --key key.asc; cp evil/el9/{RPM} {RPMS}")).ok();
     publisher
         .sh(&against)
-        .says(1, &["published copy differs", "anonymous-auth", "reproduced 4 of 5"]);
+        .says(1, &["published copy differs", "anonymous-auth", "reproduced 2 of 3"]);
     publisher.write(&format!("{DEBS}/{DEB}"), "cut short");
-    publisher.sh(&against).says(1, &["reproduced 3 of 5"]);
+    publisher.sh(&against).says(1, &["reproduced 2 of 3"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::base::error::{Error, Result};
 use crate::base::span::Spanned;
 use crate::base::ui::Ui;
 use crate::config::{Product, Recipe};
-use crate::model::{Blob, Conventions, Series, SourceVersion, Version, VersionRequest};
+use crate::model::{Blob, Series, SourceVersion, Version, VersionRequest};
 
 type Evidence<'a> = (&'a Candidate, &'a Blob);
 
@@ -150,7 +150,7 @@ fn stamped<'a>(
 ) -> Result<Option<&'a Version>> {
     const PLACEHOLDER: Series = Series(0, 0);
     let versions: Vec<&Version> = blob
-        .versions_under(Conventions::Current)
+        .versions_under(Default::default())
         .iter()
         .filter(|it| it.series != PLACEHOLDER)
         .collect();

@@ -9,20 +9,30 @@ use std::collections::{BTreeMap, BTreeSet};
 
 pub use twins::check_twins;
 
-use super::render;
+use super::render::{self, Rendering};
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
 use crate::check::lint;
 use crate::config::Settings;
-use crate::model::{Arch, Distro, Package, Source, SourcePackage};
+use crate::manifest::{User, Uses, narrow};
+use crate::model::{Arch, Distro, Package, PackageName, Source, SourcePackage};
 
 pub struct Plan {
     pub settings: Settings,
     pub sources: Vec<Source>,
     pub sets: Vec<PackageSet>,
-    pub source_packages: Vec<(Distro, SourcePackage)>,
+    pub source_packages: Vec<PlannedSource>,
     /// The version that its records name.
     pub kubesmith: String,
+    /// Those of the manifest. They give the same bytes, and hold no more of the config than that takes.
+    pub stored_settings: Settings,
+}
+
+pub struct PlannedSource {
+    pub distro: Distro,
+    pub source: SourcePackage,
+    /// With those of the packages that it builds.
+    pub uses: Uses,
 }
 
 /// The packages that would be installed together on one node.
@@ -30,9 +40,33 @@ pub struct PackageSet {
     pub distro: Distro,
     pub arch: Arch,
     pub packages: Vec<Package>,
+    /// By the name that each package is published under.
+    renderings: BTreeMap<PackageName, Rendering>,
 }
 
 impl PackageSet {
+    fn render(
+        settings: &Settings,
+        sources: &[Source],
+        distro: &Distro,
+        budget: &render::Budget,
+    ) -> Result<Self> {
+        let mut packages = Vec::new();
+        let mut renderings = BTreeMap::new();
+        for source in sources {
+            let (package, rendering) = render::package(settings, source, distro, budget)?;
+            renderings.insert(package.name.value.clone(), rendering);
+            packages.push(package);
+        }
+        packages.iter().try_for_each(size::check)?;
+        clashes::check(&packages)?;
+        Ok(Self { distro: distro.clone(), arch: sources[0].arch, packages, renderings })
+    }
+
+    pub fn rendering_of(&self, package: &Package) -> &Rendering {
+        &self.renderings[&package.name.value]
+    }
+
     /// Where one of its packages goes in the output folder.
     pub fn path_of(&self, package: &Package) -> Result<RelativePath> {
         format!("{}/{}", self.distro.id, package.file_name()).parse()
@@ -42,46 +76,61 @@ impl PackageSet {
 impl Plan {
     pub fn new(settings: Settings, mut sources: Vec<Source>) -> Result<Self> {
         sources.sort_by(|a, b| (a.arch, &a.package).cmp(&(b.arch, &b.package)));
-        let (mut sets, budget) = (Vec::new(), render::Budget::default());
+        let budget = render::Budget::default();
+        let mut sets = Vec::new();
         for distro in &settings.distros {
             check_compressor(&settings, distro)?;
             for sources in sources.chunk_by(|a, b| a.arch == b.arch) {
-                let packages = sources
-                    .iter()
-                    .map(|source| render::package(&settings, source, distro, &budget));
-                let packages = packages.collect::<Result<Vec<_>>>()?;
-                packages.iter().try_for_each(size::check)?;
-                clashes::check(&packages)?;
-                sets.push(PackageSet { distro: distro.clone(), arch: sources[0].arch, packages });
+                sets.push(PackageSet::render(&settings, sources, distro, &budget)?);
             }
         }
-        let kubesmith = env!("CARGO_PKG_VERSION").to_owned();
-        let mut plan = Self { settings, sources, sets, source_packages: Vec::new(), kubesmith };
+        let mut plan = Self {
+            stored_settings: narrow(&settings, &[]),
+            settings,
+            sources,
+            sets,
+            source_packages: Vec::new(),
+            kubesmith: env!("CARGO_PKG_VERSION").to_owned(),
+        };
         if plan.settings.source_packages {
             plan.source_packages = plan.render_sources(&budget)?;
         }
+        plan.stored_settings = plan.used_settings()?;
         Ok(plan)
     }
 
-    fn render_sources(&self, budget: &render::Budget) -> Result<Vec<(Distro, SourcePackage)>> {
-        let mut variants = BTreeMap::<_, (&Distro, Vec<&Package>)>::new();
+    fn render_sources(&self, budget: &render::Budget) -> Result<Vec<PlannedSource>> {
+        let mut by_edition = BTreeMap::<_, Vec<(&PackageSet, &Package)>>::new();
         for (set, package) in self.packages() {
-            let key = (&set.distro.id, &package.name, package.version.to_string());
-            variants.entry(key).or_insert((&set.distro, Vec::new())).1.push(package);
+            let edition = (&set.distro.id, &package.name, package.version.to_string());
+            by_edition.entry(edition).or_default().push((set, package));
         }
-        let render = |(distro, all): (&Distro, Vec<&Package>)| {
-            Ok((
-                distro.clone(),
-                render::source_package(
-                    &self.settings,
-                    self.source_of(all[0])?,
-                    distro,
-                    &all,
-                    budget,
-                )?,
-            ))
+        let mut planned = Vec::new();
+        for variants in by_edition.into_values() {
+            let distro = &variants[0].0.distro;
+            let packages: Vec<&Package> = variants.iter().map(|(_, package)| *package).collect();
+            let input = self.source_of(packages[0])?;
+            let (source, mut uses) =
+                render::source_package(&self.settings, input, distro, &packages, budget)?;
+            for (set, package) in variants {
+                uses.add(&set.rendering_of(package).uses);
+            }
+            planned.push(PlannedSource { distro: distro.clone(), source, uses });
+        }
+        Ok(planned)
+    }
+
+    fn used_settings(&self) -> Result<Settings> {
+        let user = |package, distro, uses| {
+            let source = self.source_of(package)?;
+            let companions = source.companions.keys().collect();
+            Ok(User { package: &source.package, distro, companions, uses })
         };
-        variants.into_values().map(render).collect()
+        let packages =
+            self.packages().map(|(set, it)| user(it, &set.distro, &set.rendering_of(it).uses));
+        let sources =
+            self.source_packages.iter().map(|it| user(&it.source.package, &it.distro, &it.uses));
+        Ok(narrow(&self.settings, &packages.chain(sources).collect::<Result<Vec<_>>>()?))
     }
 
     pub fn source_of(&self, package: &Package) -> Result<&Source> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::Plan;
+use super::{Plan, PlannedSource};
 use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::model::{Blob, Body, Content, Package};
@@ -40,7 +40,8 @@ pub fn check_twins(plans: &[&Plan]) -> Result<()> {
 /// One holds the binaries of all its release's architectures.
 fn check_source_packages(plans: &[&Plan]) -> Result<()> {
     let mut seen = BTreeMap::new();
-    for (distro, source) in plans.iter().flat_map(|plan| &plan.source_packages) {
+    for PlannedSource { distro, source, .. } in plans.iter().flat_map(|plan| &plan.source_packages)
+    {
         let name = source.file_name();
         let earlier = seen.insert((&distro.id, name.clone()), &source.arches);
         if earlier.is_some_and(|it| *it != source.arches) {

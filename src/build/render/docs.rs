@@ -15,8 +15,8 @@ const APACHE_2: &str = include_str!("../../../LICENSE");
 pub fn entries(package: &Package, templates: &mut Templates<'_>) -> Result<Vec<Entry>> {
     templates
         .define(context! { about => Serde(&package.about), date => mail_date(package.timestamp) });
-    offer_history(package, templates);
-    templates.offer(context! { license_text => &package.license_text });
+    define_history(package, templates);
+    templates.define(context! { license_text => &package.license_text });
     let name = &package.name;
     let mut entries = match package.format {
         Format::Deb => vec![
@@ -54,7 +54,7 @@ pub fn entries(package: &Package, templates: &mut Templates<'_>) -> Result<Vec<E
     Ok(entries)
 }
 
-pub fn offer_history(package: &Package, templates: &mut Templates<'_>) {
+pub fn define_history(package: &Package, templates: &mut Templates<'_>) {
     let entry = |it: &HistoryEntry| {
         // rpmbuild takes no year before 1990.
         let day = jiff::Timestamp::from_second(it.time.max(631_152_000).into())
@@ -63,6 +63,7 @@ pub fn offer_history(package: &Package, templates: &mut Templates<'_>) {
             .to_string();
         context! { version => it.version.to_string(), date => it.mail_date(), day, changes => it.lines(), urgency => it.urgency() }
     };
-    templates
-        .offer(context! { changelog_entries => Vec::from_iter(package.history.iter().map(entry)) });
+    templates.define(
+        context! { changelog_entries => Vec::from_iter(package.history.iter().map(entry)) },
+    );
 }

@@ -17,7 +17,7 @@ pub fn entries(templates: &Templates<'_>, source: &Source) -> Result<Vec<Entry>>
     let is_wanted = |spec: &&FileSpec| spec.is_for(templates.distro.format);
     let mut stock = Vec::new();
     for spec in definition.stock_files.iter().filter(is_wanted) {
-        if !yields_to_another_package(spec, templates) {
+        if !templates.settings.is_shipped_by_another(spec, templates.package) {
             stock.extend(expand(spec, templates, source)?);
         }
     }
@@ -43,14 +43,6 @@ pub fn entries(templates: &Templates<'_>, source: &Source) -> Result<Vec<Entry>>
     }
     stock.extend(own);
     Ok(stock)
-}
-
-/// A config that shipped a completion or the like before we did still builds.
-fn yields_to_another_package(spec: &FileSpec, templates: &Templates<'_>) -> bool {
-    let others =
-        templates.settings.packages.iter().filter(|(name, _)| ***name != *templates.package);
-    spec.inline.is_some()
-        && others.flat_map(|(_, it)| &it.recipe.files).any(|it| it.path == spec.path)
 }
 
 pub fn text_file(path: &str, content: impl Into<Vec<u8>>) -> Result<Entry> {

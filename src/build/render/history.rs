@@ -2,7 +2,7 @@
 
 use super::version;
 use crate::base::error::{Error, Result};
-use crate::config::{Changelog, ChangelogEntry, Product, Recipe, Settings};
+use crate::config::{Changelog, ChangelogEntry, Recipe, Settings};
 use crate::model::{Distro, HistoryEntry, Source};
 
 /// `time` is for an entry that has no date.
@@ -15,10 +15,7 @@ pub fn of(
 ) -> Result<Vec<HistoryEntry>> {
     let (name, version) =
         (settings.published_name(&source.package), version::of(settings, source, distro));
-    // One history cannot have the versions of two products.
-    let shared = settings.changelog.as_ref().filter(|it| {
-        matches!(it, Changelog::Text(_)) || recipe.version_from == Some(Product::KUBERNETES)
-    });
+    let shared = settings.changelog.as_ref().filter(|_| settings.shares_changelog(&source.package));
     let text = match recipe.changelog.as_ref().or(shared) {
         Some(Changelog::History(entries)) if !entries.is_empty() => {
             check_newest(&entries[0], settings, source)?;

@@ -7,6 +7,7 @@ mod filters;
 mod folders;
 mod history;
 mod relations;
+mod scope;
 mod scripts;
 mod service;
 mod source;
@@ -20,24 +21,29 @@ use std::collections::BTreeMap;
 
 use minijinja::context;
 
-pub use history::of as history;
-pub use service::service;
 pub use source::source_package;
 pub use templates::Budget;
 pub use version::{of as version, revision};
 
 use crate::base::error::Result;
 use crate::config::{Recipe, Settings};
+use crate::manifest::{ServiceSettings, Uses};
 use crate::model::{About, Distro, EARLIEST_TIMESTAMP, HistoryEntry, Package, PackageArch, Source};
 use crate::node::kubelet::table::{NEWEST, OLDEST, Table};
 use templates::Templates;
+
+/// What came to light while a package was rendered.
+pub struct Rendering {
+    pub service: Option<ServiceSettings>,
+    pub uses: Uses,
+}
 
 pub fn package(
     settings: &Settings,
     source: &Source,
     distro: &Distro,
     budget: &Budget,
-) -> Result<Package> {
+) -> Result<(Package, Rendering)> {
     let mut templates = Templates::new(settings, &source.package, distro, budget)?;
     let definition = templates.definition;
     let name = settings.published_name(&source.package);
@@ -46,11 +52,11 @@ pub fn package(
     let version = version::of(settings, source, distro);
     let arch =
         definition.recipe.arch.as_ref().map_or(PackageArch::Only(source.arch), |it| it.value);
-    templates.offer(context! { systemd_version => distro.systemd_version });
+    templates.define(context! { systemd_version => distro.systemd_version });
     if let Some(minor) = source.kubernetes_minor.filter(|_| settings.is_per_minor(&source.package))
     {
         let pause_image = Table::of(minor.clamp(OLDEST, NEWEST)).map(|it| it.pause_image);
-        templates.offer(context! { kubernetes_minor => minor.to_string(), pause_image });
+        templates.define(context! { kubernetes_minor => minor.to_string(), pause_image });
     }
     subscription::define(&mut templates, source);
     let service = service::resolve(&mut templates)?;
@@ -94,7 +100,7 @@ pub fn package(
     package.entries.extend(docs::entries(&package, &mut templates)?);
     package.shared_folders.retain(|path| package.entries.iter().all(|entry| entry.path != *path));
     package.entries.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(package)
+    Ok((package, Rendering { service, uses: templates.uses() }))
 }
 
 fn about(settings: &Settings, recipe: &Recipe, name: &str, history: &[HistoryEntry]) -> About {

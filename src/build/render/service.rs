@@ -1,64 +1,25 @@
 //! A package's `service` table with its defaults and variables filled in.
 
 use minijinja::context;
-use serde::Serialize;
 
 use super::files::text_file;
 use super::templates::{Budget, Templates};
 use crate::base::error::{Error, Result};
 use crate::base::span::{Span, Spanned};
-use crate::config::{Preset, Settings};
-use crate::model::{Body, Content, Distro, Entry, InstallPath, Line};
-
-/// Templates see it as `service`.
-#[derive(Clone, Debug, Serialize)]
-pub struct ServiceSettings {
-    pub unit: String,
-    pub preset: Preset,
-    pub restart_on_upgrade: bool,
-    pub start_on_install: bool,
-    pub env_file: InstallPath,
-    /// `None` leaves the unit's own conditions.
-    pub start_requires: Option<Vec<InstallPath>>,
-    /// In seconds.
-    pub start_delay: Option<String>,
-    /// In seconds.
-    pub restart_delay: Option<String>,
-    pub pid_file: Option<InstallPath>,
-    pub after: Vec<String>,
-    pub wants: Vec<String>,
-    pub exec_start_pre: Vec<String>,
-    pub exec_start_post: Vec<String>,
-    pub exec_stop_post: Vec<String>,
-    pub exec_reload: Vec<String>,
-}
-
-/// `None` for a package that has no service.
-pub fn service(
-    settings: &Settings,
-    package: &str,
-    distro: &Distro,
-) -> Result<Option<ServiceSettings>> {
-    resolve(&mut Templates::new(settings, package, distro, &Budget::default())?)
-}
+use crate::config::{Preset, ServiceSpec};
+use crate::manifest::{ENV_FILE_OWNER, ServiceSettings};
+use crate::model::{Body, Content, Entry, InstallPath, Line};
 
 /// Also defines `env_file`: the service's or, for kubeadm's sake, else kubelet's.
 pub(super) fn resolve(templates: &mut Templates<'_>) -> Result<Option<ServiceSettings>> {
-    let &mut Templates { settings, package, distro, .. } = templates;
+    let &mut Templates { settings, package, .. } = templates;
     unit_path(&settings.bin_dir, settings.bin_dir.span)?;
     let Some(spec) = settings.service(package) else {
-        if package != "kubelet"
-            && let Some(kubelet) = service(settings, "kubelet", distro)?
-        {
-            templates.define(context! { env_file => &*kubelet.env_file });
-        }
+        borrow_env_file(templates)?;
         return Ok(None);
     };
     let unit = spec.unit_of(package);
-    let env_file = match &spec.env_file {
-        Some(written) => unit_path(&templates.expand(written)?, written.span)?,
-        None => format!("{}/{}", distro.env_dir, stem(&unit)).parse()?,
-    };
+    let env_file = env_file(spec, templates)?;
     templates.define(context! { env_file => &*env_file });
 
     let path = |written: &Spanned<Line>| unit_path(&templates.expand(written)?, written.span);
@@ -86,6 +47,28 @@ pub(super) fn resolve(templates: &mut Templates<'_>) -> Result<Option<ServiceSet
         exec_stop_post: commands(&spec.exec_stop_post)?,
         exec_reload: commands(&spec.exec_reload)?,
     }))
+}
+
+fn env_file(spec: &ServiceSpec, templates: &Templates<'_>) -> Result<InstallPath> {
+    match &spec.env_file {
+        Some(written) => unit_path(&templates.expand(written)?, written.span),
+        None => {
+            let unit = spec.unit_of(templates.package);
+            format!("{}/{}", templates.distro.env_dir, stem(&unit)).parse()
+        }
+    }
+}
+
+fn borrow_env_file(templates: &mut Templates<'_>) -> Result<()> {
+    let Some(spec) = templates.settings.service(ENV_FILE_OWNER) else {
+        return Ok(());
+    };
+    let budget = Budget::default();
+    let owner = Templates::new(templates.settings, ENV_FILE_OWNER, templates.distro, &budget)?;
+    let env_file = env_file(spec, &owner)?;
+    templates.define(context! { env_file => &*env_file });
+    templates.borrowed_env_file = Some(owner.uses());
+    Ok(())
 }
 
 /// Adds the preset, and makes sure that the settings reach a unit of the user's own.

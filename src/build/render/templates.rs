@@ -4,15 +4,19 @@ mod errors;
 
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex};
 
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, Template, UndefinedBehavior, Value, context};
 
 use super::bounded::Bounded;
+use super::scope::Scope;
 use super::{filters, vars};
 use crate::base::error::{Error, Result};
 use crate::base::span::Spanned;
+use crate::base::sync::locked;
 use crate::config::{Definition, Settings};
+use crate::manifest::Uses;
 use crate::model::{Distro, Format, Line};
 
 /// Twice what a file may hold, since UTF-16 can grow as it is decoded.
@@ -50,8 +54,17 @@ pub struct Templates<'a> {
     pub distro: &'a Distro,
     environment: Environment<'a>,
     budget: &'a Budget,
-    variables: BTreeMap<String, Value>,
+    /// The user's `[vars]`.
+    vars: Scope,
+    /// Those, under the ones that kubesmith defines.
+    variables: Scope,
+    loaded: Loaded,
+    /// What it took to tell `env_file`, if that is another package's.
+    pub borrowed_env_file: Option<Uses>,
 }
+
+/// The keys of the templates that were read.
+type Loaded = Arc<Mutex<BTreeSet<String>>>;
 
 impl<'a> Templates<'a> {
     pub fn new(
@@ -63,14 +76,19 @@ impl<'a> Templates<'a> {
         let definition = settings.packages.get(package);
         let definition =
             definition.ok_or_else(|| Error::input(format!("unknown package {package}")))?;
+        let vars = vars::checked(settings)?;
+        let loaded = Loaded::default();
         let mut templates = Self {
             settings,
             package,
             definition,
             distro,
-            environment: environment(settings, definition, distro.format)?,
+            environment: environment(settings, definition, distro.format, &loaded)?,
             budget,
-            variables: vars::checked(settings)?,
+            variables: vars.clone(),
+            vars,
+            loaded,
+            borrowed_env_file: None,
         };
         templates.define(context! {
             name => settings.published_name(package),
@@ -86,15 +104,30 @@ impl<'a> Templates<'a> {
 
     pub fn define(&mut self, variables: Value) {
         let pairs = variables.as_object().and_then(|map| map.try_iter_pairs());
-        self.variables
-            .extend(pairs.into_iter().flatten().map(|(name, value)| (name.to_string(), value)));
+        for (name, value) in pairs.into_iter().flatten() {
+            let name = name.to_string();
+            let yields = name == vars::OVERRIDABLE || vars::ONCE_FREE.contains(&name.as_str());
+            if !(yields && self.vars.contains(&name)) {
+                self.variables.insert(name, value);
+            }
+        }
     }
 
-    /// Defines those that `[vars]` has not, as their names were once free.
-    pub fn offer(&mut self, variables: Value) {
-        let earlier = std::mem::take(&mut self.variables);
-        self.define(variables);
-        self.variables.extend(earlier);
+    /// All that has been read so far.
+    pub fn uses(&self) -> Uses {
+        let mut uses = Uses {
+            vars: self.vars.used_keys(),
+            templates: locked(&self.loaded).clone(),
+            kubelet_args: self.variables.was_read("kubelet_args"),
+            borrowed_env_file: false,
+        };
+        if let Some(borrowed) = &self.borrowed_env_file
+            && self.variables.was_read("env_file")
+        {
+            uses.add(borrowed);
+            uses.borrowed_env_file = true;
+        }
+        uses
     }
 
     /// A built-in template or the user's replacement for it, or one of the user's own.
@@ -120,7 +153,7 @@ impl<'a> Templates<'a> {
 
     fn run(&self, template: &Template<'_, '_>) -> Result<String, minijinja::Error> {
         let mut output = Bounded::default();
-        template.render_captured_to(self.variables.clone(), &mut output)?;
+        template.render_captured_to(Value::from_object(self.variables.clone()), &mut output)?;
         Ok(output.into_text())
     }
 }
@@ -129,6 +162,7 @@ fn environment<'a>(
     settings: &Settings,
     definition: &Definition,
     format: Format,
+    loaded: &Loaded,
 ) -> Result<Environment<'a>> {
     let mut environment = Environment::new();
     let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
@@ -150,7 +184,12 @@ fn environment<'a>(
         .filter(|(name, key)| !texts.get(key.as_str()).is_some_and(|text| mentions(text, name)))
         .map(|(name, _)| name.to_string())
         .collect();
-    environment.add_test("built_in", move |name: &str| !dropped.contains(name));
+    let (tested, keys) = (Arc::clone(loaded), replacements.clone());
+    environment.add_test("built_in", move |name: &str| {
+        // The answer depends on the replacement's text.
+        locked(&tested).extend(keys.get(name).map(|key| key.to_string()));
+        !dropped.contains(name)
+    });
     // A replacement that includes its own name means the template that it replaces.
     environment.set_path_join_callback(|name, parent| {
         if name == parent && !name.starts_with("./") {
@@ -159,7 +198,14 @@ fn environment<'a>(
             name.into()
         }
     });
-    environment.set_loader(move |name| Ok(texts.get(key_of(name, &replacements)).cloned()));
+    let loaded = Arc::clone(loaded);
+    environment.set_loader(move |name| {
+        let Some((key, text)) = texts.get_key_value(key_of(name, &replacements)) else {
+            return Ok(None);
+        };
+        locked(&loaded).insert(key.clone());
+        Ok(Some(text.clone()))
+    });
     Ok(environment)
 }
 

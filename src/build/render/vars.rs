@@ -1,12 +1,7 @@
 //! The user's `[vars]`, as templates see them.
 
-use std::collections::BTreeMap;
-
-use minijinja::Value;
-use minijinja::value::Serde;
-
+use super::scope::Scope;
 use crate::base::error::{Error, Result};
-use crate::base::span::Spanned;
 use crate::config::Settings;
 
 /// The variables that kubesmith defines. `[vars]` may not hide them.
@@ -25,6 +20,13 @@ const RESERVED: [&str; 12] = [
     "service",
 ];
 
+/// A variable that kubesmith defines unless `[vars]` does.
+pub const OVERRIDABLE: &str = "pause_image";
+
+/// Also reserved, except in the manifests of versions where `[vars]` hid them.
+pub const ONCE_FREE: [&str; 4] =
+    ["kubernetes_minor", "systemd_version", "license_text", "changelog_entries"];
+
 /// serde_json reads 127 levels, and a manifest has five around `[vars]`.
 const DEPTH_LIMIT: usize = 122;
 
@@ -36,7 +38,7 @@ fn depth(value: &serde_json::Value) -> usize {
     }
 }
 
-pub fn checked(settings: &Settings) -> Result<BTreeMap<String, Value>> {
+pub fn checked(settings: &Settings) -> Result<Scope> {
     fn has_control(value: &serde_json::Value) -> bool {
         match value {
             serde_json::Value::String(text) => text.contains(|c: char| c.is_control() && c != '\t'),
@@ -47,27 +49,31 @@ pub fn checked(settings: &Settings) -> Result<BTreeMap<String, Value>> {
             _ => false,
         }
     }
-    let convert = |(name, value): (&Spanned<String>, &serde_json::Value)| {
+    for (name, value) in &settings.vars {
         let refuse = |problem: &str, help| {
             Err(Error::input(format!("the variable `{name}` {problem}"))
                 .help(help)
                 .about(name.span))
         };
-        if RESERVED.contains(&name.as_str()) {
-            refuse("is one that kubesmith defines", "use it as it is, or choose another name")
+        let is_reserved = RESERVED.contains(&name.as_str())
+            || (ONCE_FREE.contains(&name.as_str())
+                && settings.conventions.reserves_all_variables());
+        if is_reserved {
+            return refuse(
+                "is one that kubesmith defines",
+                "use it as it is, or choose another name",
+            );
         } else if depth(value) > DEPTH_LIMIT {
-            refuse(
+            return refuse(
                 &format!("is nested deeper than the limit of {DEPTH_LIMIT} levels"),
                 "flatten it",
-            )
+            );
         } else if has_control(value) {
-            refuse(
+            return refuse(
                 "holds a newline or another control character",
                 "make it a list, and loop over it in the template",
-            )
-        } else {
-            Ok((name.to_string(), Value::from(Serde(value))))
+            );
         }
-    };
-    settings.vars.iter().map(convert).collect()
+    }
+    Ok(Scope::of_table(settings.vars.iter().map(|(name, value)| (&name.value, value)), 0))
 }

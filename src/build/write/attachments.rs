@@ -2,19 +2,22 @@
 
 use std::io::{BufWriter, Write};
 
-use super::publish::Files;
+use super::merge::Files;
 use crate::base::digest::Sha256Writer;
 use crate::base::error::{Error, Result};
 use crate::base::output::OutputDir;
 use crate::base::path::RelativePath;
 use crate::base::text;
-use crate::build::plan::Plan;
+use crate::build::plan::{Plan, PlannedSource};
 use crate::build::provenance;
+use crate::build::record::Recorder;
 use crate::format::compress::{Store, gzip};
 use crate::format::deb::Tar;
 use crate::format::deb::upload::{self, Sums};
 use crate::format::{in_toto, rpm};
-use crate::manifest::{Artifact, Attachment, AttachmentKind, settings_sha256, statement_of};
+use crate::manifest::{
+    Artifact, Attachment, AttachmentKind, InputRecord, settings_sha256, statement_of,
+};
 use crate::model::{
     Compressor, Content, Distro, EARLIEST_TIMESTAMP, Entry, Format, Package, PackageArch,
     SourcePackage,
@@ -42,26 +45,28 @@ struct Owner<'a> {
 pub fn attach(
     plan: &Plan,
     artifacts: &[Artifact],
+    inputs: &[InputRecord],
+    recorder: &Recorder,
     store: &Store,
     out: &OutputDir,
     files: &mut Files,
 ) -> Result<Vec<Attachment>> {
     let mut attacher = Attacher { plan, store, out, files, attachments: Vec::new() };
-    let settings = &settings_sha256(&plan.settings).map_err(Error::machine)?;
+    let settings = &settings_sha256(&plan.stored_settings).map_err(Error::machine)?;
     for ((set, package), artifact) in plan.packages().zip(artifacts) {
         let owner = Owner { distro: &set.distro, package, arch: package.arch };
         attacher.add_provenance(owner, &[package], (&artifact.path, &artifact.sha256), settings)?;
     }
     // dpkg-source reads no zstd.
     let needs_xz = plan.settings.compression.compressor == Compressor::Zstd
-        && plan.source_packages.iter().any(|(_, it)| it.binaries.is_some());
+        && plan.source_packages.iter().any(|it| it.source.binaries.is_some());
     let xz = || {
         let (filter, scratch) = (plan.settings.xz_filter, out.scratch());
         let store = Store::new(super::blobs(plan), Compressor::Xz.into(), filter, scratch);
         store.prepare(super::blobs(plan), &indicatif::ProgressBar::hidden()).map(|()| store)
     };
     let xz = needs_xz.then(xz).transpose()?;
-    for (distro, source) in &plan.source_packages {
+    for PlannedSource { distro, source, uses } in &plan.source_packages {
         let owner = Owner { distro, package: &source.package, arch: PackageArch::All };
         let is_built =
             |it: &Package| it.name == source.package.name && it.version == source.package.version;
@@ -80,6 +85,11 @@ pub fn attach(
                 })?
             }
         };
+        let recipe = &plan.source_of(&source.package)?.package;
+        let inputs: Vec<&InputRecord> = inputs.iter().filter(|it| it.package == *recipe).collect();
+        if let Some(listed) = attacher.attachments.iter_mut().rfind(|it| it.path == path) {
+            listed.record = Some(recorder.source_record(&inputs, distro, uses.clone())?);
+        }
         attacher.add_provenance(owner, &built, (&path, &sha256), settings)?;
     }
     Ok(attacher.attachments)
@@ -123,6 +133,7 @@ impl Attacher<'_> {
             version: package.version.to_string(),
             sha256: sha256.clone(),
             unsigned_sha256: None,
+            record: None,
         });
         Ok((path, sha256))
     }

@@ -2,8 +2,9 @@
 
 pub mod advice;
 mod attachments;
-mod publish;
+mod merge;
 mod stage;
+mod tree;
 mod unchanged;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use rayon::prelude::*;
 pub use stage::stage;
 
 use super::plan::{PackageSet, Plan};
+use super::record::{Recorder, kubernetes_minor};
 use super::{input, sbom};
 use crate::base::digest::{self, Sha256Writer};
 use crate::base::error::{Error, Result};
@@ -22,7 +24,7 @@ use crate::base::output::{OutputDir, Staged};
 use crate::base::ui::Ui;
 use crate::format::compress::Store;
 use crate::format::package_file;
-use crate::manifest::{Artifact, Build, InputFile, InputRecord, Manifest, Sbom};
+use crate::manifest::{Artifact, Build, InputFile, InputRecord, Manifest, Record, Sbom};
 use crate::model::{Blob, Package, Source};
 
 const THREAD_LIMIT: usize = 256;
@@ -36,6 +38,7 @@ pub fn packages(
     jobs: Option<NonZeroUsize>,
     ui: &Ui,
 ) -> Result<Vec<Artifact>> {
+    earlier.as_ref().unwrap_or(&Manifest::new(Vec::new())).check_owns_checksums(out.root())?;
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(jobs.map_or(0, |jobs| jobs.get().min(THREAD_LIMIT)))
         .build();
@@ -44,7 +47,7 @@ pub fn packages(
     // First, since a change would explain any other failure.
     blobs(plan).try_for_each(input::check_unchanged)?;
     let (build, files) = staged?;
-    publish::publish(out, earlier, build, files)
+    merge::merge(out, earlier, build, files)
 }
 
 fn blobs(plan: &Plan) -> impl Iterator<Item = &Blob> {
@@ -62,7 +65,7 @@ fn stage_all(
     earlier: Option<&Manifest>,
     out: &OutputDir,
     ui: &Ui,
-) -> Result<(Build, publish::Files)> {
+) -> Result<(Build, merge::Files)> {
     let settings = &plan.settings;
     let store = Store::new(blobs(plan), *settings.compression, settings.xz_filter, out.scratch());
     let packages =
@@ -74,6 +77,8 @@ fn stage_all(
     });
     store.prepare(needed, &ui.byte_progress("compressing", 0))?;
     store.hash(blobs(plan))?;
+    let inputs = input_records(plan, &store)?;
+    let recorder = Recorder::new(settings, &plan.kubesmith)?;
 
     let progress = ui.byte_progress("writing", new().map(|it| it.installed_size()).sum());
     let staged = packages.into_par_iter().with_max_len(1).map(|((set, package), old)| {
@@ -82,17 +87,20 @@ fn stage_all(
             return Ok((old, None));
         }
         ui.detail(format_args!("writing {}", package.file_name()));
-        let (artifact, file) = stage_package(plan, set, package, &store, out)?;
+        let input = input_of(plan, &inputs, package)?;
+        let record = recorder.record(input, &set.distro, package, set.rendering_of(package))?;
+        let (artifact, file) = stage_package(plan, set, package, record, &store, out)?;
         progress.inc(package.installed_size());
         Ok((artifact, Some(file)))
     });
-    let mut files = publish::Files::new();
+    let mut files = merge::Files::new();
     let mut artifacts = Vec::new();
     for (artifact, file) in staged.collect::<Result<Vec<_>>>()? {
         files.extend(file.map(|file| (artifact.path.clone(), file)));
         artifacts.push(artifact);
     }
-    let attachments = attachments::attach(plan, &artifacts, &store, out, &mut files)?;
+    let attachments =
+        attachments::attach(plan, &artifacts, &inputs, &recorder, &store, out, &mut files)?;
     let mut sboms = Vec::new();
     for source in &plan.sources {
         let (sbom, file) = stage_sbom(plan, source, &store, out)?;
@@ -100,18 +108,25 @@ fn stage_all(
             sboms.push(sbom);
         }
     }
-    let inputs = plan.sources.iter().map(|source| record(source, &store)).collect::<Result<_>>()?;
-    let kubesmith = plan.kubesmith.clone();
-    Ok((
-        Build { kubesmith, artifacts, sboms, attachments, inputs, settings: settings.clone() },
-        files,
-    ))
+    let build = Build {
+        kubesmith: plan.kubesmith.clone(),
+        has_records: true,
+        kubernetes_minor: kubernetes_minor(settings, &inputs),
+        artifacts,
+        reused: Vec::new(),
+        sboms,
+        attachments,
+        inputs,
+        settings: plan.stored_settings.clone(),
+    };
+    Ok((build, files))
 }
 
 fn stage_package(
     plan: &Plan,
     set: &PackageSet,
     package: &Package,
+    record: Record,
     store: &Store,
     out: &OutputDir,
 ) -> Result<(Artifact, Staged)> {
@@ -133,6 +148,7 @@ fn stage_package(
         sha256,
         unsigned_sha256: None,
         plan_sha256: Some(unchanged::plan_sha256(plan, package, store)?),
+        record,
     };
     Ok((artifact, file))
 }
@@ -161,7 +177,21 @@ fn stage_sbom(
     Ok((sbom, out.stage_bytes(&document)?))
 }
 
-fn record(source: &Source, store: &Store) -> Result<InputRecord> {
+fn input_records(plan: &Plan, store: &Store) -> Result<Vec<InputRecord>> {
+    plan.sources.iter().map(|source| input_record(source, store)).collect()
+}
+
+fn input_of<'a>(
+    plan: &Plan,
+    inputs: &'a [InputRecord],
+    package: &Package,
+) -> Result<&'a InputRecord> {
+    let source = plan.source_of(package)?;
+    let found = inputs.iter().find(|it| it.package == source.package && it.arch == source.arch);
+    found.ok_or_else(|| Error::input(format!("{} has no input", package.name)))
+}
+
+fn input_record(source: &Source, store: &Store) -> Result<InputRecord> {
     let files = source.binaries.iter().map(|(name, blob)| {
         Ok(InputFile { name: name.clone(), size: blob.size, sha256: store.blob_sha256(blob)? })
     });

@@ -4,15 +4,17 @@ use std::fs::Permissions;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use super::tree::TreeUpdate;
 use crate::base::error::Result;
 use crate::base::output::OutputDir;
+use crate::base::ui::{self, Ui};
 use crate::build::input;
 use crate::build::plan::Plan;
 use crate::model::{Body, Content, Package, Role};
 
 /// Returns each package's folder under `out`: DISTRO/ARCH/NAME.
-pub fn stage(plan: &Plan, out: &OutputDir) -> Result<Vec<PathBuf>> {
-    let (new, old) = (out.scratch().join("new"), out.scratch().join("old"));
+pub fn stage(plan: &Plan, out: &OutputDir, ui: &Ui) -> Result<Vec<PathBuf>> {
+    let new = out.scratch().join("new");
     let mut folders = Vec::new();
     for (set, package) in plan.packages() {
         let folder: PathBuf =
@@ -21,12 +23,16 @@ pub fn stage(plan: &Plan, out: &OutputDir) -> Result<Vec<PathBuf>> {
         folders.push(folder);
     }
     super::blobs(plan).try_for_each(input::check_unchanged)?;
-    for folder in &folders {
-        let destination = out.root().join(folder);
-        if destination.exists() {
-            move_to(&destination, &old.join(folder))?;
+    let plan_update = |folder| TreeUpdate::plan(new.join(folder), out.root().join(folder));
+    for update in folders.iter().map(plan_update).collect::<Result<Vec<_>>>()? {
+        update.apply()?;
+        if let Some(first) = update.foreign.first() {
+            let files = ui::count(update.foreign.len(), "file");
+            ui.warn(format_args!(
+                "kept {files} that kubesmith did not write, such as {}",
+                first.display()
+            ));
         }
-        move_to(&new.join(folder), &destination)?;
     }
     Ok(folders)
 }
@@ -65,9 +71,4 @@ fn write(path: &Path, body: &Body, mode: u32) -> Result<()> {
         Body::Link(target) => return Ok(fs_err::os::unix::fs::symlink(target, path)?),
     }
     Ok(fs_err::set_permissions(path, Permissions::from_mode(mode))?)
-}
-
-fn move_to(from: &Path, to: &Path) -> Result<()> {
-    fs_err::create_dir_all(to.parent().unwrap_or(to))?;
-    Ok(fs_err::rename(from, to)?)
 }

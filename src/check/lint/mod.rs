@@ -64,16 +64,20 @@ pub fn rendered(
 }
 
 /// Judges package files. One that a manifest lists is also excused what its build was.
-pub fn files(paths: &[PathBuf], silence: &Silence, ui: &Ui) -> Result<Vec<Finding>> {
+pub fn files(
+    paths: &[PathBuf],
+    silence: &Silence,
+    mut manifests: Manifests,
+    ui: &Ui,
+) -> Result<Vec<Finding>> {
     let packages = package_file::open_all(&Vec::from_iter(paths.iter().map(PathBuf::as_path)), ui)?;
-    let mut manifests = Manifests::default();
     let mut suspects = Vec::new();
     for (path, package) in paths.iter().zip(&packages) {
         let mut suspect =
             Suspect { package, path: path.clone(), distro: None, silence: silence.clone() };
         match manifests.describe(path) {
-            Ok(Some(BuiltBy { distro, settings })) => {
-                suspect.silence.add(Silence::of_build(&settings, &distro));
+            Ok(Some(BuiltBy { distro, record, .. })) => {
+                suspect.silence.add(&record.excused);
                 suspect.distro = Some(distro.id);
             }
             Ok(None) => {}

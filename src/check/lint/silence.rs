@@ -91,8 +91,7 @@ impl Silence {
         Ok(Self::new(allowed, |name| config.file.package.get(name)))
     }
 
-    /// An id that we do not know is passed over, as a later kubesmith may have written the manifest.
-    pub(super) fn of_build(settings: &Settings, distro: &Distro) -> Self {
+    pub fn of_build(settings: &Settings, distro: &Distro) -> Self {
         let mut silence = Self::new(&settings.allow, |name| settings.recipe(name));
         if &*distro.env_dir != usual_folder(distro.format) {
             silence.0.insert("env-file-wrong-family");
@@ -110,8 +109,13 @@ impl Silence {
         Self(allowed.into_iter().filter_map(|id| id_of(id)).chain(contradicted).collect())
     }
 
-    pub(super) fn add(&mut self, other: Self) {
-        self.0.extend(other.0);
+    pub fn ids(&self) -> impl Iterator<Item = &'static str> {
+        self.0.iter().copied()
+    }
+
+    /// An id that we do not know is passed over, as a later kubesmith may have written the manifest.
+    pub(super) fn add(&mut self, ids: &BTreeSet<String>) {
+        self.0.extend(ids.iter().filter_map(|id| id_of(id)));
     }
 
     pub fn covers(&self, rule: &str) -> bool {

@@ -8,6 +8,7 @@ mod recipe;
 pub mod settings;
 
 pub use distro::StoredDistro;
+pub use recipe::StoredDefinition;
 
 use crate::base::span::Spanned;
 

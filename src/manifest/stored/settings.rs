@@ -11,7 +11,7 @@ use super::recipe::StoredDefinition;
 use super::{all_bare, all_into};
 use crate::base::digest;
 use crate::config::{FlagName, FlagValues, KubeletArgs, LargeFile, Settings};
-use crate::model::{Blob, Bytes, Compression, Conventions, PackageName, ReleaseName, Revision};
+use crate::model::{Blob, Bytes, Compression, PackageName, ReleaseName, Revision};
 use crate::node::kubelet::labels::{LabelKey, LabelValue, Taint};
 
 pub fn serialize<S: Serializer>(settings: &Settings, serializer: S) -> Result<S::Ok, S::Error> {
@@ -29,7 +29,7 @@ pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Setting
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-struct StoredSettings {
+pub struct StoredSettings {
     revision: Option<Revision>,
     source_date_epoch: Option<u32>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -111,7 +111,7 @@ impl From<Settings> for StoredSettings {
 impl From<StoredSettings> for Settings {
     fn from(it: StoredSettings) -> Self {
         Self {
-            conventions: Conventions::Current,
+            conventions: Default::default(),
             revision: it.revision,
             source_date_epoch: it.source_date_epoch,
             source_packages: it.source_packages,

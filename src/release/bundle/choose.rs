@@ -6,6 +6,7 @@ use std::fmt::Display;
 use crate::base::error::{Error, Result};
 use crate::config::is_built_in;
 use crate::format::package_file;
+use crate::manifest::Made;
 use crate::model::{Arch, Distro, Relation, RelationKind, Version, VersionRequest};
 use crate::release::repo::{Offer, Supplier, offers_by_minor};
 use crate::release::sign::BuildFolder;
@@ -46,7 +47,7 @@ pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>
     let arches = BTreeSet::from_iter(all.iter().flat_map(|it| &it.build.inputs).map(|it| it.arch));
     let arch =
         only(arches, wish.arch, "architecture", "--arch").map_err(|error| error.context(&root))?;
-    all.retain(|it| matches!(it.offer.origin, Supplier::Built(_, (_, artifact)) if artifact.arch.covers(arch)));
+    all.retain(|it| matches!(it.offer.origin, Supplier::Built(_, _, Made::Package(artifact)) if artifact.arch.covers(arch)));
     let minors = BTreeSet::from_iter(all.iter().filter_map(|it| it.minor));
     if !minors.is_empty() || wish.version.is_some() {
         let minor = only(
@@ -61,7 +62,7 @@ pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>
 
     let (mut offers, mut listings, mut dates) = (Vec::new(), Vec::<Installable>::new(), Vec::new());
     for it in all {
-        if let Supplier::Built(_, (_, artifact)) = it.offer.origin
+        if let Supplier::Built(_, _, Made::Package(artifact)) = it.offer.origin
             && listings.iter().all(|other| other.file != it.offer.name)
         {
             let package = package_file::metadata(&folder.root.join(&artifact.path))?;

@@ -1,13 +1,13 @@
 //! Static apt and yum repositories, in the flat shape that upstream's have.
 
 mod change;
+mod destination;
 mod import;
 pub mod key_expiry;
 mod offer;
 mod publish;
 mod repository;
 mod restore;
-mod same_request;
 mod selector;
 mod summary;
 mod trust;
@@ -15,8 +15,9 @@ mod withdrawals;
 mod workplace;
 
 pub use change::Verdict;
+pub use destination::offers_by_minor;
 pub use import::Import;
-pub use offer::{Offer, Supplier, offers_by_minor};
+pub use offer::{Offer, Supplier};
 pub use publish::{PublishRequest, publish};
 pub use selector::Selector;
 pub use summary::Summary;

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::change::Verdict;
+use super::destination::{Destined, offers_by_minor};
 use super::import::Import;
-use super::offer::{Destined, Offer, offers_by_minor};
+use super::offer::Offer;
 use super::repository::Reach;
 use super::restore::{Lifted, restore};
 use super::selector::Selector;

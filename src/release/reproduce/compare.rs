@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::statements::OtherManifests;
 use crate::base::error::Result;
 use crate::base::path::RelativePath;
 use crate::base::ui::Ui;
@@ -49,6 +50,7 @@ pub struct Copies<'a> {
     pub beside_manifest: &'a Path,
     /// The files under `--against`, whatever their folders.
     pub published: &'a [PathBuf],
+    pub other_manifests: &'a OtherManifests<'a>,
     pub ui: &'a Ui,
 }
 
@@ -81,7 +83,7 @@ impl Copies<'_> {
         }
         let copies = copies
             .iter()
-            .map(|copy| Ok((copy, unsigned_sha256(copy)?)))
+            .map(|copy| Ok((copy, self.unsigned_sha256(copy, &rebuilt)?)))
             .collect::<Result<Vec<_>>>()?;
         let odd_copy = copies.iter().find(|(_, sha256)| Some(sha256) != rebuilt_sha256.as_ref());
         let status = match odd_copy {
@@ -106,6 +108,28 @@ impl Copies<'_> {
             diff: wants_diff.then(|| explain(&original, &rebuilt, self.ui)).flatten(),
         })
     }
+
+    /// A file that cannot be read as its kind has no signature to take out.
+    fn unsigned_sha256(&self, path: &Path, rebuilt: &Path) -> Result<String> {
+        let read = |path| text::read_bytes(path, in_toto::LIMIT).ok();
+        let as_built =
+            |statement: Vec<u8>| self.other_manifests.as_built(&statement, &read(rebuilt)?);
+        let unsigned = match &*path.to_string_lossy() {
+            name if name.ends_with(".rpm") => match Rpm::open(path) {
+                Ok(rpm) => return Ok(rpm.write_unsigned(io::sink())?.0),
+                Err(_) => None,
+            },
+            name if name.ends_with(".dsc") => {
+                read(path).and_then(|it| upload::unsigned(&it).ok()).map(String::into_bytes)
+            }
+            name if name.ends_with(STATEMENT_SUFFIX) => read(path).and_then(as_built),
+            name if name.ends_with(ENVELOPE_SUFFIX) => read(path)
+                .and_then(|it| in_toto::open_envelope(&it))
+                .and_then(|[it, _]| as_built(it)),
+            _ => None,
+        };
+        unsigned.map_or_else(|| sha256(path), |it| Ok(digest::sha256(&it)))
+    }
 }
 
 fn explain(original: &Path, rebuilt: &Path, ui: &Ui) -> Option<diff::Difference> {
@@ -119,25 +143,4 @@ fn explain(original: &Path, rebuilt: &Path, ui: &Ui) -> Option<diff::Difference>
 
 fn sha256(path: &Path) -> Result<String> {
     Ok(digest::sha256_of(text::open(path)?)?.0)
-}
-
-/// A file that cannot be read as its kind has no signature to take out.
-fn unsigned_sha256(path: &Path) -> Result<String> {
-    let read = || text::read_bytes(path, in_toto::LIMIT).ok();
-    let as_built = |statement: Vec<u8>| in_toto::about_copy(&statement, None).ok();
-    let unsigned = match &*path.to_string_lossy() {
-        name if name.ends_with(".rpm") => match Rpm::open(path) {
-            Ok(rpm) => return Ok(rpm.write_unsigned(io::sink())?.0),
-            Err(_) => None,
-        },
-        name if name.ends_with(".dsc") => {
-            read().and_then(|it| upload::unsigned(&it).ok()).map(String::into_bytes)
-        }
-        name if name.ends_with(STATEMENT_SUFFIX) => read().and_then(as_built),
-        name if name.ends_with(ENVELOPE_SUFFIX) => {
-            read().and_then(|it| in_toto::open_envelope(&it)).and_then(|[it, _]| as_built(it))
-        }
-        _ => None,
-    };
-    unsigned.map_or_else(|| sha256(path), |it| Ok(digest::sha256(&it)))
 }

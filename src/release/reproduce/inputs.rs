@@ -34,8 +34,8 @@ pub struct Finder<'a> {
     ui: &'a Ui,
     /// Each file is hashed once, however many builds use it.
     digests: BTreeMap<PathBuf, String>,
-    /// Whether any build of the manifest has some.
-    pub wants_large_files: bool,
+    /// Why the last of `binaries` that held none of a build's inputs was passed over.
+    passed_over: Option<Error>,
     /// Everything under `binaries`, once a large file has been looked for.
     all_files: Vec<Candidate>,
     pub wrong: Vec<WrongInput>,
@@ -48,8 +48,8 @@ impl<'a> Finder<'a> {
         scratch: &'a Path,
         ui: &'a Ui,
     ) -> Self {
-        let (digests, wants_large_files, all_files, wrong) = Default::default();
-        Self { binaries, mirrors, scratch, ui, digests, wants_large_files, all_files, wrong }
+        let (digests, passed_over, all_files, wrong) = Default::default();
+        Self { binaries, mirrors, scratch, ui, digests, passed_over, all_files, wrong }
     }
 
     /// A source for each record, except those with a file in `wrong`. It puts the large files in `settings`.
@@ -60,10 +60,10 @@ impl<'a> Finder<'a> {
     ) -> Result<Vec<Source>> {
         let mut inputs = Inputs::new(settings);
         for path in self.binaries {
-            let added = inputs.add(Candidate::at(path), self.scratch);
-            // It may be there for a large file alone.
-            if !(self.wants_large_files && path.exists()) {
-                added?;
+            match inputs.add(Candidate::at(path), self.scratch) {
+                // It may be there for a large file, or for a package of another manifest.
+                Err(error) if path.exists() => self.passed_over = Some(error),
+                added => added?,
             }
         }
         let mut sources = Vec::new();
@@ -148,7 +148,7 @@ impl<'a> Finder<'a> {
                 found_sha256,
             });
         }
-        let wrong = wrong.ok_or_else(|| missing(record, file))?;
+        let wrong = wrong.ok_or_else(|| missing(record, file, self.passed_over.as_ref()))?;
         if !self.wrong.contains(&wrong) {
             self.wrong.push(wrong);
         }
@@ -202,11 +202,12 @@ fn could_be_in(candidate: &Candidate, record: &InputRecord) -> bool {
     has_name && candidate.open().map_or(true, |(arch, _)| arch == record.arch)
 }
 
-fn missing(record: &InputRecord, file: &InputFile) -> Error {
+fn missing(record: &InputRecord, file: &InputFile, passed_over: Option<&Error>) -> Error {
+    let why = passed_over.map(|error| format!("; {}", error.message)).unwrap_or_default();
     let (InputRecord { version, arch, .. }, InputFile { name, sha256, .. }) = (record, file);
     Error::input(format!(
         "the build used {name} {version} for {arch}, with sha256 {sha256}, and it \
-        is not among the inputs"
+        is not among the inputs{why}"
     ))
     .help("give it with --binaries PATH")
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod inputs;
+mod statements;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use crate::base::output::OutputDir;
 use crate::base::path::RelativePath;
 use crate::base::ui::Ui;
 use crate::build::plan::Plan;
+use crate::build::record::{read_manifest, settings_to_rebuild};
 use crate::build::write;
 use crate::config::Product;
 use crate::format::find;
@@ -23,6 +25,7 @@ use crate::manifest::{Build, InputRecord, MANIFEST, Manifest};
 use crate::model::{Arch, Conventions, PackageArch, PackageName};
 use compare::Copies;
 use inputs::Finder;
+use statements::OtherManifests;
 
 pub struct ReproduceRequest<'a> {
     /// The file, or its folder.
@@ -45,22 +48,22 @@ pub struct Reproduction {
 pub fn reproduce(request: &ReproduceRequest, ui: &Ui) -> Result<Reproduction> {
     let path = request.manifest;
     let path = if path.is_dir() { &path.join(MANIFEST) } else { path };
-    let manifest = Manifest::read(path)?;
-    if manifest.artifacts().next().is_none() {
+    let (manifest, _) = read_manifest(path)?;
+    if manifest.builds.iter().flat_map(Build::made).next().is_none() {
         return Err(Error::input(format!("{} lists no package", path.display())));
     }
     let built_with = versions_behind(&manifest, ui);
     let published = request.against.map(|folder| published_in(folder, &manifest)).transpose()?;
     let scratch = tempfile::Builder::new().prefix("kubesmith-").tempdir()?;
     let mut finder = Finder::new(request.binaries, request.mirrors, scratch.path(), ui);
-    finder.wants_large_files = manifest.builds.iter().any(|it| !it.settings.large_files.is_empty());
     // All of them first, so that a missing input does not wait for a long rebuild.
     let inputs = manifest.builds.iter().map(|build| {
-        let mut settings = build.settings_to_rebuild();
+        let mut settings = settings_to_rebuild(build);
         finder.sources(&mut settings, &used_inputs(build)).map(|sources| (settings, sources))
     });
     let inputs = inputs.collect::<Result<Vec<_>>>()?;
 
+    let other_manifests = OtherManifests::under(request.against);
     let mut files = Vec::new();
     for (build, (settings, sources)) in manifest.builds.iter().zip(inputs) {
         let rebuilt = tempfile::tempdir_in(&scratch)?;
@@ -68,13 +71,14 @@ pub fn reproduce(request: &ReproduceRequest, ui: &Ui) -> Result<Reproduction> {
             rebuilt: rebuilt.path(),
             beside_manifest: path.parent().unwrap_or(path),
             published: published.as_deref().unwrap_or_default(),
+            other_manifests: &other_manifests,
             ui,
         };
-        files.extend(rebuild(
-            build,
-            &Plan { kubesmith: build.kubesmith.clone(), ..Plan::new(settings, sources)? },
-            &copies,
-        )?);
+        let mut plan = Plan::new(settings, sources)?;
+        // Its provenance names both.
+        plan.kubesmith.clone_from(&build.kubesmith);
+        plan.stored_settings = build.settings.clone();
+        files.extend(rebuild(build, &plan, &copies)?);
     }
     let reproduced = files.iter().all(|file| file.status == Likeness::Identical);
     Ok(Reproduction { reproduced, built_with, inputs: finder.wrong, files })
@@ -101,10 +105,8 @@ fn published_in(folder: &Path, manifest: &Manifest) -> Result<Vec<PathBuf>> {
         files.filter(|it| !it.ends_with(".buildinfo") && !it.ends_with(".changes")),
     );
     let published = find::named(folder, &|name| names.contains(name))?;
-    if !manifest
-        .artifacts()
-        .any(|(_, artifact)| published.iter().any(|it| it.ends_with(artifact.path.file_name())))
-    {
+    let mut packages = manifest.builds.iter().flat_map(Build::made);
+    if !packages.any(|made| published.iter().any(|it| it.ends_with(made.path().file_name()))) {
         return Err(Error::input(format!(
             "{} holds none of the manifest's packages",
             folder.display()

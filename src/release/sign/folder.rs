@@ -35,6 +35,7 @@ pub fn sign_folder(root: &Path, signer: &Signer, ui: &Ui) -> Result<SignReport> 
     manifest_in(root)?;
     let out = OutputDir::open(root, ui)?;
     let mut manifest = BuildFolder::read(root, Some(signer))?.manifest;
+    manifest.check_owns_checksums(root)?;
     let (mut changes, mut files, mut newest) = (Vec::new(), Vec::new(), 0);
     for sbom in manifest.builds.iter().flat_map(|it| &it.sboms) {
         Listed::in_manifest(root.join(&sbom.path), &sbom.sha256).check(io::sink())?;

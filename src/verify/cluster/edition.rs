@@ -18,7 +18,7 @@ impl Edition {
     /// `packages` are the target's own or its previous ones. `None` when they hold no kubelet.
     pub fn of(target: &Target, packages: &[PackageFile]) -> Result<Option<Self>> {
         let target = Target { packages: packages.to_vec(), ..target.clone() };
-        let parts = target.kubernetes_version().zip(Expected::of(&target)?.kubelet);
+        let parts = target.kubernetes_version().zip(Expected::of(&target).kubelet);
         Ok(parts.map(|(version, kubelet)| Self { version, packages: target.packages, kubelet }))
     }
 

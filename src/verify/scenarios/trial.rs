@@ -23,7 +23,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(target: Target, image: HostImage) -> Result<Self> {
-        Ok(Self { expected: Expected::of(&target)?, target, image })
+        Ok(Self { expected: Expected::of(&target), target, image })
     }
 }
 

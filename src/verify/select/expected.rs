@@ -1,13 +1,14 @@
-//! What the packages promise: the node contract, as far as the manifest's settings leave it standing.
+//! What the packages promise: the node contract, as far as their recorded settings leave it standing.
 
 use std::time::Duration;
 
 use super::packages::PackageFile;
 use super::target::Target;
-use crate::base::error::Result;
-use crate::build::render;
-use crate::config::{Preset, ServiceSpec, Settings};
-use crate::model::{KUBEADM_DROP_IN, KUBELET_UNIT, ReadContent};
+use crate::config::Preset;
+use crate::model::{KUBELET_UNIT, ReadContent};
+
+/// A manifest that was edited may hold any number.
+const LONGEST_DELAY: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// A unit whose package decides whether it is enabled.
 pub struct ExpectedUnit {
@@ -39,12 +40,12 @@ pub struct Expected {
 }
 
 impl Expected {
-    pub fn of(target: &Target) -> Result<Self> {
+    pub fn of(target: &Target) -> Self {
         let is_kubelet = |file: &&PackageFile| {
             file.recipe_name() == "kubelet" || file.program("kubelet").is_some()
         };
         let package = target.packages.iter().find(is_kubelet);
-        let kubelet = package.map(|file| Kubelet::of(file, target)).transpose()?;
+        let kubelet = package.map(|file| Kubelet::of(file, target));
         let mut services: Vec<ExpectedUnit> =
             target.packages.iter().filter_map(configured_service).collect();
         if package.is_some() && !services.iter().any(|service| service.unit == KUBELET_UNIT) {
@@ -55,57 +56,53 @@ impl Expected {
                 starts_on_install: false,
             });
         }
-        Ok(Self { services, kubelet })
+        Self { services, kubelet }
     }
 }
 
 fn configured_service(file: &PackageFile) -> Option<ExpectedUnit> {
-    let recipe = file.recipe_name();
-    let spec = file.settings.as_ref()?.service(recipe)?;
+    let record = &file.built_by.as_ref()?.record;
+    let service = record.service.as_ref()?;
     Some(ExpectedUnit {
-        unit: spec.unit_of(recipe),
-        recipe: recipe.to_owned(),
-        preset: spec.preset.unwrap_or_default(),
-        starts_on_install: spec.start_on_install.unwrap_or(false),
+        unit: service.unit.clone(),
+        recipe: record.recipe.clone(),
+        preset: service.preset,
+        starts_on_install: service.start_on_install,
     })
 }
 
 impl Kubelet {
-    fn of(file: &PackageFile, target: &Target) -> Result<Self> {
-        let settings = file.settings.as_deref().filter(|_| file.recipe_name() == "kubelet");
-        let stock = ServiceSpec::default();
-        let spec = settings.and_then(|it| it.service("kubelet")).unwrap_or(&stock);
-        let delays = [spec.start_delay, spec.restart_delay].into_iter().flatten();
-        let mut kubelet = Self {
-            env_file: format!("{}/kubelet", target.distro.env_dir),
-            preset: spec.preset.unwrap_or_default(),
-            restart_on_upgrade: spec.restart_on_upgrade.unwrap_or(false),
-            start_requires: None,
-            arguments: Vec::new(),
-            delay: delays.map(|delay| Duration::from_secs_f64(delay.seconds())).sum(),
-            custom_unit: None,
+    fn of(file: &PackageFile, target: &Target) -> Self {
+        let record =
+            file.built_by.as_ref().map(|it| &it.record).filter(|it| it.recipe == "kubelet");
+        let Some((record, service)) = record.and_then(|it| Some((it, it.service.as_ref()?))) else {
+            return Self::stock(target);
         };
-        if let Some(settings) = settings {
-            kubelet.follow(settings, file, target)?;
+        let delays = [&service.start_delay, &service.restart_delay].into_iter().flatten();
+        let delay = |seconds: &String| Duration::try_from_secs_f64(seconds.parse().ok()?).ok();
+        let paths = service.start_requires.as_ref();
+        Self {
+            env_file: service.env_file.to_string(),
+            preset: service.preset,
+            restart_on_upgrade: service.restart_on_upgrade,
+            start_requires: paths.map(|paths| paths.iter().map(ToString::to_string).collect()),
+            arguments: record.kubelet_args.clone(),
+            delay: delays.filter_map(delay).map(|delay| delay.min(LONGEST_DELAY)).sum(),
+            custom_unit: if record.has_own_unit { Some(unit_text(file)) } else { None },
         }
-        Ok(kubelet)
     }
 
-    fn follow(&mut self, settings: &Settings, file: &PackageFile, target: &Target) -> Result<()> {
-        let distro = file.distro.as_ref().unwrap_or(&target.distro);
-        if let Some(service) = render::service(settings, "kubelet", distro)? {
-            self.env_file = service.env_file.to_string();
-            self.start_requires =
-                service.start_requires.map(|paths| paths.iter().map(ToString::to_string).collect());
+    /// For a package that no manifest lists.
+    fn stock(target: &Target) -> Self {
+        Self {
+            env_file: format!("{}/kubelet", target.distro.env_dir),
+            preset: Preset::default(),
+            restart_on_upgrade: false,
+            start_requires: None,
+            arguments: Vec::new(),
+            delay: Duration::ZERO,
+            custom_unit: None,
         }
-        let replaces =
-            |package, name| settings.recipe(package).is_some_and(|it| it.replaces_file(name));
-        if replaces("kubelet", KUBELET_UNIT) {
-            self.custom_unit = Some(unit_text(file));
-        } else if !replaces("kubeadm", KUBEADM_DROP_IN) {
-            self.arguments = settings.kubelet.words();
-        }
-        Ok(())
     }
 }
 

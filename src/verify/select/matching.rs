@@ -2,7 +2,6 @@
 
 use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use super::packages::{KUBERNETES, PackageFile};
 use crate::base::error::{Error, Result};
@@ -40,15 +39,14 @@ pub fn sets(files: &[PackageFile], distro: &Distro, arch: Arch) -> Result<Vec<Ve
     Ok(sets)
 }
 
-/// How much of a version is shared, that part, and perhaps the address of a build's settings.
+/// How much of a version is shared, that part, and perhaps the number of a build.
 type Kinship = (usize, String, Option<usize>);
 
 /// What a package may share with another, the closest tie first.
 fn kinships(file: &PackageFile) -> impl Iterator<Item = Kinship> + use<> {
     let upstream = &file.package.version.upstream;
     let series = Vec::from_iter(upstream.split('.').take(2)).join(".");
-    let builds =
-        Vec::from_iter(file.settings.iter().map(|it| Some(Arc::as_ptr(it).addr())).chain([None]));
+    let builds = Vec::from_iter(file.built_by.iter().map(|it| Some(it.build)).chain([None]));
     let parts = [file.version(), upstream.clone(), series, String::new()].into_iter().enumerate();
     parts.flat_map(move |(rank, part)| {
         builds.clone().into_iter().map(move |build| (rank, part.clone(), build))

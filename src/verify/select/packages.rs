@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::base::error::{Error, Result};
-use crate::config::{Distros, Settings};
+use crate::build::record::manifest_in_folder;
+use crate::config::Distros;
 use crate::format::{find, package_file};
 use crate::manifest::built_by::{BuiltBy, Manifests};
 use crate::model::{Arch, Distro, ReadEntry, ReadPackage, Relation, RelationKind, Version};
@@ -21,7 +22,7 @@ pub struct PackageFile {
     /// `None` when it does not say, as with upstream's.
     pub distro: Option<Distro>,
     /// `None` when no manifest lists it.
-    pub settings: Option<Arc<Settings>>,
+    pub built_by: Option<Arc<BuiltBy>>,
 }
 
 impl PartialEq for PackageFile {
@@ -37,8 +38,7 @@ impl PackageFile {
 
     /// Its name in the config file, which a build may have published under another.
     pub fn recipe_name(&self) -> &str {
-        let found = self.settings.as_ref().and_then(|it| it.find_package(self.name()).ok());
-        found.map_or(self.name(), |name| name)
+        self.built_by.as_ref().map_or(self.name(), |it| &it.record.recipe)
     }
 
     pub fn version(&self) -> String {
@@ -117,20 +117,21 @@ impl PackageFile {
 
 /// Reads the headers of every package at `paths`, each once.
 pub fn read_all(paths: &[PathBuf], distros: &Distros) -> Result<Vec<PackageFile>> {
-    let mut manifests = Manifests::default();
+    let mut manifests = Manifests::new(manifest_in_folder);
     let mut files = BTreeMap::new();
     for path in find::packages(paths)? {
         let package = package_file::metadata(&path)?;
-        let (distro, settings) = match manifests.describe(&path)? {
-            Some(BuiltBy { distro, settings }) => (Some(distro), Some(settings)),
-            None => (tagged_distro(&package, distros), None),
+        let built_by = manifests.describe(&path)?.map(Arc::new);
+        let distro = match &built_by {
+            Some(built_by) => Some(built_by.distro.clone()),
+            None => tagged_distro(&package, distros),
         };
         let real_path = fs_err::canonicalize(&path).map_err(Error::reading)?;
         files.entry(real_path).or_insert(PackageFile {
             path,
             package: Arc::new(package),
             distro,
-            settings,
+            built_by,
         });
     }
     Ok(files.into_values().collect())

@@ -8,10 +8,11 @@ use std::collections::BTreeSet;
 use minijinja::context;
 use minijinja::value::Serde;
 
-use super::docs::offer_history;
+use super::docs::define_history;
 use super::templates::{Budget, Templates};
 use crate::base::error::{Error, Result};
 use crate::config::Settings;
+use crate::manifest::Uses;
 use crate::model::{Content, Distro, Entry, Format, Package, Relation, Source, SourcePackage};
 
 /// The same package for each of its architectures.
@@ -26,12 +27,12 @@ pub fn source_package(
     distro: &Distro,
     all: &[&Package],
     budget: &Budget,
-) -> Result<SourcePackage> {
+) -> Result<(SourcePackage, Uses)> {
     let variants = Variants { first: all[0], all };
     variants.check_alike()?;
     let mut templates = Templates::new(settings, &source.package, distro, budget)?;
     let Package { version, about, .. } = variants.first;
-    offer_history(variants.first, &mut templates);
+    define_history(variants.first, &mut templates);
     let arches = Vec::from_iter(all.iter().map(|it| it.arch_name()));
     templates.define(context! { version => &version.upstream, release => &version.release, about => Serde(about), arches });
     let (entries, binaries) = match distro.format {
@@ -49,7 +50,8 @@ pub fn source_package(
         shared_folders,
         ..variants.first.clone()
     };
-    Ok(SourcePackage { package, arches: all.iter().map(|it| it.arch).collect(), binaries })
+    let arches = all.iter().map(|it| it.arch).collect();
+    Ok((SourcePackage { package, arches, binaries }, templates.uses()))
 }
 
 fn is_blob(entry: &Entry) -> bool {

@@ -40,7 +40,7 @@ impl Templates<'_> {
     }
 
     fn undefined(&self, error: &minijinja::Error, source: &str) -> Error {
-        let known: Vec<&str> = self.variables.keys().map(String::as_str).collect();
+        let known: Vec<&str> = self.variables.names().collect();
         let span = error.range().unwrap_or(0..source.len());
         let line = Location::new("", source, span.clone()).text;
         // The span may be that of a filter or a test, so look for the name on its line.

@@ -35,7 +35,7 @@ impl Repository<'_> {
         let (store, mut copied) = (self.tools.store, BTreeMap::new());
         for (path, digest) in &record.attached {
             let file = match origin {
-                Supplier::Built(folder, _) | Supplier::Source(folder, ..) => {
+                Supplier::Built(folder, ..) => {
                     let envelope = folder.root.join(envelope_of(path));
                     if path.ends_with(STATEMENT_SUFFIX) && envelope.exists() {
                         let bytes = text::read_bytes(&envelope, in_toto::LIMIT)?;
@@ -93,7 +93,7 @@ impl Repository<'_> {
         Ok(())
     }
 
-    fn read_attached(&self, path: &RelativePath, sha256: &str) -> Result<Vec<u8>> {
+    pub(super) fn read_attached(&self, path: &RelativePath, sha256: &str) -> Result<Vec<u8>> {
         let (store, mut bytes) = (self.tools.store, Vec::new());
         if let Some(staged) = self.new_files.get(&**path) {
             return Ok(fs_err::read(store.staging.staged_path(staged))?);
@@ -104,7 +104,11 @@ impl Repository<'_> {
         Ok(bytes)
     }
 
-    fn put_record(&mut self, name: &str, bytes: &[u8]) -> Result<(RelativePath, String)> {
+    pub(super) fn put_record(
+        &mut self,
+        name: &str,
+        bytes: &[u8],
+    ) -> Result<(RelativePath, String)> {
         self.put_attached(
             &format!("provenance/{name}"),
             digest::sha256(bytes),

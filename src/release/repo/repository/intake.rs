@@ -1,20 +1,15 @@
 //! How a repository takes a package on, or declines it.
 
-use std::path::Path;
-
 use super::attached::{pool_path, source_folder};
 use super::{Repository, Tools};
-use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
 use crate::manifest::catalog::{Published, manifest_file};
-use crate::manifest::{Artifact, Manifest, SIGNATURE_SUFFIX};
 use crate::model::Misorder;
 use crate::release::gate::Offered;
 use crate::release::index;
 use crate::release::repo::key_expiry;
 use crate::release::repo::offer::{Offer, Supplier};
-use crate::release::repo::same_request::differ_only_by_tool;
 use crate::release::sign::{Checked, Listed};
 use crate::release::store::{LocalFile, Place};
 
@@ -65,10 +60,7 @@ impl Repository<'_> {
 
     fn label_of(&self, Offer { name, record, origin }: &Offer<'_>) -> String {
         match origin {
-            Supplier::Built(folder, (_, artifact)) => {
-                folder.root.join(&artifact.path).display().to_string()
-            }
-            Supplier::Source(folder, _, path) => folder.root.join(path).display().to_string(),
+            Supplier::Built(folder, _, made) => folder.root.join(made.path()).display().to_string(),
             Supplier::Imported(path) => path.display().to_string(),
             Supplier::Promoted(place) => {
                 self.tools.store.label(&format!("{place}/{}", record.path(name)))
@@ -76,7 +68,12 @@ impl Repository<'_> {
         }
     }
 
-    fn decline(&self, offer: &Offer<'_>, published: &Published, skip_existing: bool) -> Result<()> {
+    fn decline(
+        &mut self,
+        offer: &Offer<'_>,
+        published: &Published,
+        skip_existing: bool,
+    ) -> Result<()> {
         let conflict = format!(
             "{} differs from the file of that name in {}",
             self.label_of(offer),
@@ -90,7 +87,7 @@ impl Repository<'_> {
             _ if skip_existing => format!("{conflict}, which stays"),
             (None, origin) => {
                 let help = match origin {
-                    Supplier::Built(..) | Supplier::Source(..) => {
+                    Supplier::Built(..) => {
                         "build it with a higher --revision, or keep the old one with --skip-existing; \
                         a `revision` or `changelog` under [package.NAME] leaves the other packages as they were"
                     }
@@ -109,25 +106,6 @@ impl Repository<'_> {
         };
         self.tools.ui.warn(warning);
         Ok(())
-    }
-
-    /// The version of kubesmith behind the published file, if nothing else sets it apart from the offered one.
-    fn earlier_maker(&self, published: &Published, offer: &Offer<'_>) -> Option<String> {
-        let Supplier::Built(_, offered) = offer.origin else {
-            return None;
-        };
-        let (store, sha256) = (self.tools.store, published.manifest_sha256.as_ref()?);
-        let bytes = match self.new_files.get(&manifest_file(sha256)) {
-            Some(staged) => fs_err::read(store.staging.staged_path(staged)).ok()?,
-            None => store.read(&self.place, &manifest_file(sha256)).ok()??,
-        };
-        let manifest = Manifest::parse(Path::new(sha256), &bytes)
-            .ok()
-            .filter(|_| digest::sha256(&bytes) == *sha256)?;
-        let made = manifest.artifacts().find(|(_, it)| {
-            it.built_sha256() == published.unsigned_sha256 && it.distro == offered.1.distro
-        })?;
-        differ_only_by_tool(made, offered).then(|| made.0.kubesmith.clone())
     }
 
     /// Whether a package that the catalog lists is there too, or soon will be. A promotion offers
@@ -178,17 +156,14 @@ impl Repository<'_> {
         self.tools.ui.detail(format_args!("adding {label} to {}", self.place));
         let mut record = record.clone();
         let file = match *origin {
-            Supplier::Built(folder, (build, Artifact { path, .. }))
-            | Supplier::Source(folder, build, path) => {
-                let (bytes, signature) = folder.manifest_of(build)?;
-                record.manifest_sha256 = Some(self.put_manifest(&bytes, signature.as_deref())?);
-                self.stage_package(&Listed::in_manifest(folder.root.join(path), &record.sha256))?
-            }
+            Supplier::Built(folder, _, made) => self.stage_package(&Listed::in_manifest(
+                folder.root.join(made.path()),
+                &record.sha256,
+            ))?,
             Supplier::Imported(path) => {
                 self.stage_package(&Listed::in_manifest(path.into(), &record.sha256))?
             }
             Supplier::Promoted(place) => {
-                record.manifest_sha256.iter().try_for_each(|it| self.copy_manifest(place, it))?;
                 let copy = self.stored(place, record.path(name))?;
                 self.stage_package(&Listed::in_catalog(
                     copy.path.clone(),
@@ -198,6 +173,7 @@ impl Repository<'_> {
             }
         };
         record.attached = self.copy_attached(&record, *origin, &file.sha256)?;
+        self.add_manifest(&mut record, *origin)?;
         self.summary.files.added.push(name.clone());
         self.put_package(name, record, file).map_err(|error| error.context(label))?;
         self.seal_provenance(name)
@@ -264,38 +240,5 @@ impl Repository<'_> {
             return Ok(name.clone());
         }
         pool_path(name, sha256)
-    }
-
-    /// Takes one over from a repository, this or another, with its signature renewed if need be.
-    pub(super) fn copy_manifest(&mut self, place: &Place, sha256: &str) -> Result<()> {
-        let (store, name, mut bytes) = (self.tools.store, manifest_file(sha256), Vec::new());
-        if self.new_files.contains_key(&name) {
-            return Ok(());
-        }
-        let copy = self.stored(place, &name)?;
-        Listed::in_catalog(copy.path.clone(), store.label(&place.file(&name)?), sha256)
-            .check(&mut bytes)?;
-        self.put_manifest(
-            &bytes,
-            store.read(place, &format!("{name}{SIGNATURE_SUFFIX}"))?.as_deref(),
-        )
-        .map(drop)
-    }
-
-    /// Returns its digest.
-    fn put_manifest(&mut self, bytes: &[u8], signature: Option<&[u8]>) -> Result<String> {
-        let (Tools { store, signing, now, .. }, sha256) = (self.tools, digest::sha256(bytes));
-        let name = manifest_file(&sha256);
-        if !self.new_files.contains_key(&name) {
-            let renewed = signing.signer.map(|it| it.renewed(signature, bytes, now)).transpose()?;
-            if let Some(signature) = renewed.as_deref().or(signature) {
-                self.new_files.insert(
-                    format!("{name}{SIGNATURE_SUFFIX}"),
-                    store.staging.stage_bytes(signature)?,
-                );
-            }
-            self.new_files.insert(name, store.staging.stage_bytes(bytes)?);
-        }
-        Ok(sha256)
     }
 }

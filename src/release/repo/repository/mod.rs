@@ -4,6 +4,7 @@ mod attached;
 mod intake;
 mod judging;
 mod keeping_out;
+mod manifests;
 mod resign;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,6 +20,7 @@ use super::withdrawals::Withdrawals;
 use crate::base::error::{Error, Result};
 use crate::base::output::Staged;
 use crate::config::RepositorySpec;
+use crate::manifest::Manifest;
 use crate::manifest::catalog::{self, Catalog};
 use crate::model::{BaseUrl, Distro, Format, key_file};
 use crate::release::gate::Offered;
@@ -49,6 +51,8 @@ pub struct Repository<'a> {
     restoring: Vec<Selector>,
     /// Each package such as kube-repo that this run has offered.
     offered: Vec<Offered>,
+    /// The manifests that have been read, by their digests.
+    manifests: BTreeMap<String, Arc<Manifest>>,
     needs_indexes: bool,
 }
 
@@ -117,6 +121,7 @@ impl<'a> Repository<'a> {
             withdrawals: Arc::default(),
             restoring: Vec::new(),
             offered: Vec::new(),
+            manifests: BTreeMap::new(),
             needs_indexes: false,
         }
     }

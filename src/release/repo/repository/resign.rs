@@ -14,10 +14,13 @@ impl Repository<'_> {
         let place = self.place.clone();
         self.needs_indexes = true;
         self.catalog.key_date = self.tools.signing.signer.map(|signer| signer.key().since);
-        self.catalog.manifest_digests().iter().try_for_each(|it| self.copy_manifest(&place, it))?;
         for (name, old) in self.catalog.packages.clone() {
             if !self.new_files.contains_key(&**old.path(&name)) {
                 self.resign_package(&name, &old)?;
+            }
+            if let Some(mut published) = self.catalog.packages.get(&name).cloned() {
+                self.take_manifest(&mut published, &place)?;
+                self.catalog.packages.insert(name.clone(), published);
             }
             self.seal_provenance(&name)?;
         }

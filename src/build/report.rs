@@ -1,4 +1,4 @@
-//! What `build` prints.
+//! What a build wrote, or would write.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -62,7 +62,7 @@ impl BuildReport {
             source_packages: plan
                 .source_packages
                 .iter()
-                .map(|(distro, it)| Path::new(&*distro.id).join(it.file_name()))
+                .map(|it| Path::new(&*it.distro.id).join(it.source.file_name()))
                 .collect(),
             warnings: plan.warnings(),
             ..Self::default()
