@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use encoding_rs::UTF_8;
+use encoding_rs::{Encoding, UTF_8};
 
 use super::error::{Error, Result};
 
@@ -57,4 +57,19 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
         return Ok(text.trim_start_matches('\u{feff}').to_owned());
     };
     Err(Error::input(problem).help("save it as UTF-8"))
+}
+
+/// A text as UTF-8 with Unix line ends: a script with CRLF does not run, and systemd takes a
+/// byte-order mark for part of a name. `None` if it is that already, or is no text.
+pub fn as_unix_text(bytes: &[u8]) -> Option<String> {
+    let has_mark = Encoding::for_bom(bytes).is_some();
+    if !has_mark && memchr::memchr(b'\r', bytes).is_none() {
+        return None;
+    }
+    let is_binary = |c: char| c.is_control() && !"\n\r\t\x0c\x1b".contains(c);
+    let text = decode(bytes).ok().filter(|text| !text.contains(is_binary))?;
+    // Where lines end in LF, a lone CR is data, as in a script's progress meter.
+    let line_end = if text.contains('\n') { "\r\n" } else { "\r" };
+    let text = text.replace(line_end, "\n");
+    (text.as_bytes() != bytes).then_some(text)
 }

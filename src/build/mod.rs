@@ -2,6 +2,7 @@
 
 pub mod download;
 pub mod input;
+pub mod lock;
 pub mod plan;
 mod provenance;
 pub mod record;
@@ -11,4 +12,5 @@ mod run;
 pub mod sbom;
 pub mod write;
 
+pub use render::{TRIAL_ARGUMENT, serve_trials};
 pub use run::{BuildRequest, Output, build, source_date_epoch};

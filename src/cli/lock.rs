@@ -1,75 +1,86 @@
-use std::iter::zip;
-
-use serde::Serialize;
-use serde_json::json;
-
 use super::inputs::InputArgs;
-use super::{Outcome, terminal};
-use crate::base::error::Result;
+use super::{Outcome, SetArgs, terminal};
+use crate::base::error::{Error, Result};
 use crate::base::escape::printable;
 use crate::base::ui::{self, Ui};
-use crate::build::download;
-use crate::build::input::Gathering;
-use crate::config::{Config, Overrides, Settings};
-use crate::manifest::lock::{LOCK_FILE, Pin};
-use crate::model::ReleaseName;
+use crate::build::lock::{ChangeKind, LockReport, LockRequest, ReleasePin, lock};
+use crate::config::Config;
 
 /// Pin the version and digest of every download in kubesmith.lock
+///
+/// A minor such as 1.34 moves to its newest patch, and the command lists what changed. It exits 1,
+/// and leaves the lock as it is, if a version that is pinned now has another digest.
 ///
 /// With --locked, check the file against these inputs and leave it as it is.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kubesmith lock --kubernetes-version 1.34 --arch amd64,arm64")]
 pub struct Args {
+    /// Accept a new digest for a version that is already pinned
+    #[arg(long, conflicts_with = "locked")]
+    repin: bool,
+
+    /// List what would change, but download and write nothing
+    #[arg(long)]
+    dry_run: bool,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
 
     #[command(flatten)]
-    pub(super) set: super::SetArgs,
+    pub(super) set: SetArgs,
 
     #[command(flatten)]
     inputs: InputArgs,
 }
 
-#[derive(Serialize)]
-struct PinRow<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    release: Option<&'a ReleaseName>,
-    #[serde(flatten)]
-    pin: Pin,
-}
-
 pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
-    let (scratch, mut requests) = (tempfile::tempdir()?, Vec::new());
-    for release in config.releases(&args.inputs.release)? {
-        let mut settings = Settings::resolve(release, Overrides::default())?;
-        let wanted = args.inputs.choices().resolve(release, &mut settings)?;
-        requests.push(Gathering::start(wanted, &settings, scratch.path(), ui)?.download_request());
-    }
-    let pins = download::lock(&requests, &Vec::from_iter(config.release_names().cloned()), ui)?;
-    let rows = zip(&requests, pins).flat_map(|(request, pins)| {
-        pins.into_iter().map(|pin| PinRow { release: request.release.as_ref(), pin })
-    });
-    let rows = Vec::from_iter(rows);
+    let request = LockRequest {
+        choices: args.inputs.choices(),
+        releases: args.inputs.release.clone(),
+        repin: args.repin,
+        dry_run: args.dry_run,
+    };
+    let report = lock(config, &request, ui)?;
     if args.json {
-        terminal::print_json(&json!({ "downloads": rows }))?;
-    } else {
-        let table = ui::table(&Vec::from_iter(rows.iter().map(PinRow::cells)));
-        let (path, count) = (config.resolve(LOCK_FILE), ui::count(rows.len(), "download"));
-        terminal::print(printable(&format!("{table}\n\n{} pins {count}.", path.display())))?;
+        terminal::print_json(&report)?;
+    } else if !report.refused {
+        terminal::print(printable(&summary(&report, args.dry_run)))?;
+    }
+    if report.refused {
+        terminal::report(&refusal(&report));
+        return Ok(Outcome::Fault);
     }
     Ok(Outcome::Done)
 }
 
-impl PinRow<'_> {
-    fn cells(&self) -> Vec<String> {
-        let Pin { item, sha256, .. } = &self.pin;
-        let cells = [
-            item.package.to_string(),
-            item.version.to_string(),
-            item.arch.to_string(),
-            sha256.to_string(),
-        ];
-        self.release.map(ToString::to_string).into_iter().chain(cells).collect()
+fn summary(report: &LockReport, is_dry_run: bool) -> String {
+    let rows: Vec<_> = report.downloads.iter().map(cells).collect();
+    let table = ui::table(&rows);
+    let path = report.path.display();
+    let verb = if is_dry_run { "would pin" } else { "pins" };
+    let mut text = format!("{table}\n\n{path} {verb} {}", ui::count(rows.len(), "download"));
+    if report.changes.is_empty() {
+        return text + ", as before.";
     }
+    text += &format!(", with {}:", ui::count(report.changes.len(), "change"));
+    text.extend(report.changes.iter().map(|change| format!("\n  {change}")));
+    text
+}
+
+fn cells(ReleasePin { release, pin }: &ReleasePin) -> Vec<String> {
+    let mut cells = Vec::from_iter(release.as_ref().map(ToString::to_string));
+    cells.push(pin.item.package.to_string());
+    cells.push(pin.item.version.to_string());
+    cells.push(pin.item.arch.to_string());
+    cells.push(pin.sha256.to_string());
+    cells
+}
+
+pub(super) fn refusal(report: &LockReport) -> Error {
+    let replaced = report.changes.iter().filter(|change| change.kind == ChangeKind::Replaced);
+    let lines: String = replaced.map(|change| format!("\n  {change}")).collect();
+    let path = report.path.display();
+    Error::input(format!("a pinned version now has other bytes, so {path} is left as it was{lines}"))
+        .help("a published release should never change; if you trust the new file, run `kubesmith lock --repin`")
 }

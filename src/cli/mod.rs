@@ -33,6 +33,7 @@ use clap::{Parser, Subcommand};
 
 use crate::base::error::{Blame, Error, Result};
 use crate::base::ui::{Level, Ui};
+use crate::build::{TRIAL_ARGUMENT, serve_trials};
 use crate::config::Config;
 use set::SetArgs;
 
@@ -96,6 +97,10 @@ enum Outcome {
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitCode {
     // Past `ulimit -f`, a write then fails as on a full disk, instead of killing us without a word.
     let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::<AtomicBool>::default());
+    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    if args.get(1).is_some_and(|first| first == TRIAL_ARGUMENT) {
+        return exit_code(serve_trials(|| terminal::print("")).map(|()| Outcome::Done));
+    }
     let cli = match Cli::try_parse_from(args) {
         Ok(cli) => cli,
         Err(usage) => {
@@ -103,7 +108,11 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
             return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
         }
     };
-    ExitCode::from(match dispatch(cli) {
+    exit_code(dispatch(cli))
+}
+
+fn exit_code(outcome: Result<Outcome>) -> ExitCode {
+    ExitCode::from(match outcome {
         Ok(Outcome::Done) => 0,
         Ok(Outcome::Fault) => 1,
         Err(error) => {

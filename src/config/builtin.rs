@@ -66,3 +66,8 @@ pub const TEMPLATES: &[(&str, &str)] = embed!("templates/package", ".j2":
 pub fn is_built_in(package: &str) -> bool {
     RECIPES.iter().any(|(name, _)| *name == package)
 }
+
+/// Whether this is the very text that kubesmith has under that name.
+pub fn is_built_in_template(name: &str, text: &str) -> bool {
+    TEMPLATES.contains(&(name, text))
+}

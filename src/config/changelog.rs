@@ -49,20 +49,21 @@ impl Changelog {
             let message = format!("the changelog's entry for {} has no changes", entry.version);
             return Err(Error::input(message).about(entry.version.span));
         }
+        let out_of_order = |what: String, span| {
+            let error = Error::input(format!("the changelog is out of order: {what}"));
+            Err(error.help("put the newest entry first").about(span))
+        };
         for (upper, lower) in entries.iter().zip(entries.iter().skip(1)) {
-            let [above, below] = [upper, lower].map(|it| it.version.in_package(Format::Rpm));
-            let (problem, span) = if below.cmp_in(&above, Format::Rpm).is_ge() {
-                (
-                    format!("{} is not older than {}", lower.version, upper.version),
-                    lower.version.span,
-                )
-            } else if lower.date > upper.date {
-                (format!("{} is dated after {}", lower.version, upper.version), lower.date.span)
-            } else {
-                continue;
-            };
-            let error = Error::input(format!("the changelog is out of order: {problem}"));
-            return Err(error.help("put the newest entry first").about(span));
+            let newer = &upper.version;
+            let older = &lower.version;
+            let order =
+                older.in_package(Format::Rpm).cmp_in(&newer.in_package(Format::Rpm), Format::Rpm);
+            if order.is_ge() {
+                return out_of_order(format!("{older} is not older than {newer}"), older.span);
+            }
+            if lower.date > upper.date {
+                return out_of_order(format!("{older} is dated after {newer}"), lower.date.span);
+            }
         }
         Ok(())
     }

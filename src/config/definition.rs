@@ -1,9 +1,9 @@
 //! What a package is made from, once the user's table has been laid over the built-in one.
 
-use super::{BinaryName, Changelog, FileSpec, HookScript, Recipe};
+use super::{BinaryName, Changelog, FileSpec, HookScript, Recipe, UserSpec};
 use crate::base::error::{Error, Result};
 use crate::base::span::{Span, Spanned};
-use crate::model::PackageArch;
+use crate::model::{AccountName, Comparison, Format, PackageArch, RelationKind};
 
 /// A recipe with the user's changes. Its `source` and `template` values are keys into the settings.
 #[derive(Clone, Debug, Default)]
@@ -37,55 +37,89 @@ impl Definition {
         self.files().filter_map(|file| file.plugins.as_ref()).flatten().map(|name| &**name)
     }
 
+    /// In a version of the user's own, what follows a hyphen is a prerelease. In that of an
+    /// upstream product, it marks a vendor's build.
+    pub(super) fn respell_prereleases(&mut self) -> Result<()> {
+        let Recipe { version, version_from: None, changelog, .. } = &mut self.recipe else {
+            return Ok(());
+        };
+        if let Some(version) = version {
+            version.value = version.as_semver()?;
+        }
+        if let Some(Changelog::History(entries)) = changelog {
+            for entry in entries {
+                entry.version.value.version = entry.version.version.as_semver()?;
+            }
+        }
+        Ok(())
+    }
+
     /// Refuses keys that contradict each other.
     pub(super) fn check(&self) -> Result<()> {
         let recipe = &self.recipe;
         recipe.changelog.iter().try_for_each(Changelog::check)?;
         let refuse = |message: &str, span| Err(Error::input(message).about(span));
-        match &recipe.arch {
-            Some(arch) if arch.value != PackageArch::All => {
+        if let Some(arch) = &recipe.arch {
+            if arch.value != PackageArch::All {
                 return refuse(
                     "`arch` can only be \"all\"; `arches` chooses the others",
                     arch.span,
                 );
             }
-            Some(arch) if self.needs_input() => {
+            if self.needs_input() {
                 return refuse(
                     "a package with binaries cannot be for all architectures",
                     arch.span,
                 );
             }
-            _ => {}
         }
         if let (Some(version), Some(product)) = (&recipe.version, recipe.version_from)
             && version.as_release().is_none()
         {
-            return refuse(
-                &format!("a version of {} is written like 1.34.3", product.name),
-                version.span,
-            );
+            let message = format!("a version of {} is written like 1.34.3", product.name);
+            return refuse(&message, version.span);
         }
-        let mut homes = recipe.users().iter().filter_map(|it| it.home.as_ref());
-        match homes.find(|it| it.contains(':')) {
-            Some(home) => {
-                refuse("a home cannot hold `:`, which ends a field of /etc/passwd", home.span)
-            }
-            None => self.files().try_for_each(|file| self.check_owner(file)),
+        let mut homes = recipe.users().iter().filter_map(|user| user.home.as_ref());
+        if let Some(home) = homes.find(|home| home.contains(':')) {
+            return refuse("a home cannot hold `:`, which ends a field of /etc/passwd", home.span);
         }
+        let users: Vec<&AccountName> = recipe.users().iter().map(|user| &user.name.value).collect();
+        let groups: Vec<&AccountName> = recipe.users().iter().map(UserSpec::group).collect();
+        for file in self.files() {
+            check_account("owner", file.owner.as_ref(), &users)?;
+            check_account("group", file.group.as_ref(), &groups)?;
+        }
+        Ok(())
     }
 
-    fn check_owner(&self, file: &FileSpec) -> Result<()> {
-        let users = self.recipe.users();
-        for (kind, given, known) in [
-            ("owner", &file.owner, Vec::from_iter(users.iter().map(|it| &**it.name))),
-            ("group", &file.group, Vec::from_iter(users.iter().map(|it| &**it.group()))),
-        ] {
-            if let Some(name) =
-                given.as_ref().filter(|it| &*it.value != "root" && !known.contains(&&*it.value))
-            {
-                return Err(Error::input(format!("unknown {kind} `{name}`"))
-                    .help("list it in the package's `users`; one that a node already has is left as it is")
-                    .about(name.span));
+    /// To rpm, `x = 1.2` is every revision of 1.2. A deb needs two bounds for that, and its
+    /// lists of conflicts cannot join them.
+    pub(super) fn check_conflicts(&self, format: Format) -> Result<()> {
+        let dependencies = match format {
+            Format::Deb => self.recipe.dependencies(format),
+            Format::Rpm => return Ok(()),
+        };
+        for (kind, dependency) in dependencies {
+            let key = match kind {
+                RelationKind::Conflicts => "conflicts",
+                RelationKind::Replaces => "replaces",
+                _ => continue,
+            };
+            for requirement in &dependency.alternatives {
+                if let Some((Comparison::Equal, version)) = &requirement.bound
+                    && !version.contains('-')
+                    && !requirement.is_tied_to_build()
+                {
+                    let name = &requirement.name;
+                    let message = format!(
+                        "a deb's `{key}` cannot say \"every revision of {name} {version}\""
+                    );
+                    let help = format!(
+                        "write `{name} <= {version}`, or each whole version, as in `{name} = {version}-1` \
+                         (-0 for a package with no revision); `rpm.{key}` can keep this form"
+                    );
+                    return Err(Error::input(message).help(help).about(dependency.span));
+                }
             }
         }
         Ok(())
@@ -93,5 +127,20 @@ impl Definition {
 
     pub fn needs_input(&self) -> bool {
         self.binaries().chain(self.plugins()).next().is_some()
+    }
+}
+
+fn check_account(
+    key: &str,
+    given: Option<&Spanned<AccountName>>,
+    known: &[&AccountName],
+) -> Result<()> {
+    match given {
+        Some(name) if &*name.value != "root" && !known.contains(&&name.value) => Err(Error::input(
+            format!("unknown {key} `{name}`"),
+        )
+        .help("list it in the package's `users`; one that a node already has is left as it is")
+        .about(name.span)),
+        _ => Ok(()),
     }
 }

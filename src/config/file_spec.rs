@@ -32,7 +32,7 @@ pub struct FileSpec {
     pub directory: bool,
     /// Where it is installed. A binary's default is in bin-dir.
     pub path: Option<Spanned<Line>>,
-    /// Default: "0755" for binaries and folders, else "0644".
+    /// Default: "0755" for binaries and folders; "0600" for a private key, or "0640" with a group; else "0644".
     pub mode: Option<Mode>,
     /// Keeps the admin's edits through upgrades.
     pub config: Option<bool>,
@@ -78,6 +78,11 @@ impl FileSpec {
                     .error("has more than one of binary, plugins, source, content, template, symlink and directory"))
             }
         }
+    }
+
+    /// For a file that holds a private key and has no `mode`.
+    pub fn mode_for_private_key(&self) -> Mode {
+        if self.group.is_some() { Mode(0o640) } else { Mode(0o600) }
     }
 
     pub fn is_for(&self, format: Format) -> bool {

@@ -80,20 +80,24 @@ impl HookScript {
     fn shell(&self) -> Result<(&'static str, Option<&str>)> {
         let line = self.text.lines().next().and_then(|it| it.strip_prefix("#!")).unwrap_or("sh");
         let mut words = line.split_whitespace().skip_while(|it| file_name(it) == "env");
-        let shell = match words.next().map(file_name) {
-            Some("sh" | "dash") => Some("sh"),
-            Some("bash") => Some("bash"),
-            _ => None,
-        };
-        // A lone `-` only ends the options, and would make a file's name of our `-c`.
-        let options = words.next().filter(|it| *it != "-");
-        let is_plain = |it: &str| {
-            it.strip_prefix('-').is_some_and(|it| it.chars().all(|c| "efux".contains(c)))
-        };
-        let shell = shell.filter(|_| options.is_none_or(is_plain) && words.next().is_none());
-        shell.map(|shell| (shell, options)).ok_or_else(|| {
+        let refusal = || {
             Error::input(format!("a hook cannot start with `#!{line}`"))
                 .help("write it for sh or bash, with no options there but -e, -f, -u and -x")
-        })
+        };
+        let shell = match words.next().map(file_name) {
+            Some("sh" | "dash") => "sh",
+            Some("bash") => "bash",
+            _ => return Err(refusal()),
+        };
+        match words.collect::<Vec<_>>()[..] {
+            // A lone `-` only ends the options, and would make a file's name of our `-c`.
+            [] | ["-"] => Ok((shell, None)),
+            [options] if are_plain(options) => Ok((shell, Some(options))),
+            _ => Err(refusal()),
+        }
     }
+}
+
+fn are_plain(options: &str) -> bool {
+    options.strip_prefix('-').is_some_and(|letters| letters.chars().all(|c| "efux".contains(c)))
 }

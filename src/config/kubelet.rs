@@ -29,17 +29,19 @@ pub struct KubeletArgs {
 impl KubeletArgs {
     /// The arguments as kubelet must receive them.
     pub fn words(&self) -> Vec<String> {
-        let flags = self.extra_args.iter();
-        let flags = flags.flat_map(|(name, values)| {
-            values.0.iter().map(move |value| format!("--{name}={value}"))
-        });
+        let mut words = Vec::new();
+        for (name, values) in &self.extra_args {
+            words.extend(values.0.iter().map(|value| format!("--{name}={value}")));
+        }
         let labels: Vec<String> =
             self.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
         let taints: Vec<String> = self.taints.iter().map(ToString::to_string).collect();
-        let lists = [(LABELS_FLAG, labels), (TAINTS_FLAG, taints)]
-            .into_iter()
-            .filter(|(_, list)| !list.is_empty());
-        flags.chain(lists.map(|(flag, list)| format!("--{flag}={}", list.join(",")))).collect()
+        for (flag, list) in [(LABELS_FLAG, labels), (TAINTS_FLAG, taints)] {
+            if !list.is_empty() {
+                words.push(format!("--{flag}={}", list.join(",")));
+            }
+        }
+        words
     }
 
     /// What no single value can tell, and labels and taints that were given as plain flags.
@@ -58,17 +60,15 @@ impl KubeletArgs {
             }
         }
         let mut seen = BTreeSet::new();
-        let repeated = self
-            .taints
-            .iter()
-            .find(|it| !seen.insert((it.split(['=', ':']).next(), it.rsplit(':').next())));
-        match repeated {
-            Some(taint) => {
-                Err(Error::input(format!("the taint {taint} repeats another's key and effect"))
-                    .about(taint.span))
+        for taint in &self.taints {
+            let key = taint.split(['=', ':']).next();
+            let effect = taint.rsplit(':').next();
+            if !seen.insert((key, effect)) {
+                let message = format!("the taint {taint} repeats another's key and effect");
+                return Err(Error::input(message).about(taint.span));
             }
-            None => Ok(()),
         }
+        Ok(())
     }
 
     fn items_of(&self, flag: &str) -> impl Iterator<Item = (&str, Span)> {

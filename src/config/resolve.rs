@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 
 use super::repository::SUBSCRIBER;
-use super::sources::{SourceReader, key_for};
+use super::sources::{self, key_for};
 use super::table::Table;
 use super::{
-    Changelog, Config, Definition, FileSpec, HookScript, Settings, TEXT_LIMIT, builtin, stock,
+    Changelog, Config, Definition, FileSpec, HookScript, Settings, TEXT_LIMIT, builtin,
+    source_entries, stock,
 };
 use crate::base::error::{Error, Result, nearest};
 use crate::base::span::Spanned;
 use crate::base::text;
 use crate::model::{Compression, Compressor, PackageName, Revision};
+
+const DEFAULT_MAINTAINER: &str = "Unnamed packager <packager@example.invalid>";
+const DEFAULT_BIN_DIR: &str = "/usr/bin";
 
 /// The flags and environment that beat the config file.
 #[derive(Clone, Default)]
@@ -30,29 +34,27 @@ impl Settings {
         file.changelog.iter().try_for_each(Changelog::check)?;
         let publication = file.repository.publication(&config.resolve(""))?;
         let distros = if flags.distros.is_empty() { &file.distros } else { &flags.distros };
+        let compression = match (flags.compression, &file.compression) {
+            (Some(flag), _) => flag.into(),
+            (None, Some(written)) => written.clone(),
+            (None, None) => Compression::from(Compressor::Xz).into(),
+        };
+        let bin_dir = match &file.bin_dir {
+            Some(written) => written.map(ToString::to_string),
+            None => DEFAULT_BIN_DIR.to_owned().into(),
+        };
         let mut settings = Self {
             conventions: Default::default(),
             revision: flags.revision.clone().or_else(|| file.revision.clone()),
             source_date_epoch: flags.source_date_epoch,
             source_packages: flags.source_packages,
-            compression: flags
-                .compression
-                .map(Spanned::from)
-                .or(file.compression.clone())
-                .unwrap_or(Compression::from(Compressor::Xz).into()),
+            compression,
             xz_filter: file.xz_filter.unwrap_or(true),
-            maintainer: file
-                .maintainer
-                .as_deref()
-                .unwrap_or("Unnamed packager <packager@example.invalid>")
-                .to_owned(),
+            maintainer: file.maintainer.as_deref().unwrap_or(DEFAULT_MAINTAINER).to_owned(),
             vendor: file.vendor.as_deref().map(str::to_owned),
             changelog: file.changelog.clone(),
             release: config.release.clone(),
-            bin_dir: file
-                .bin_dir
-                .as_ref()
-                .map_or("/usr/bin".to_owned().into(), |it| it.map(ToString::to_string)),
+            bin_dir,
             kubelet: file.kubelet.clone(),
             vars: file.vars.clone(),
             allow: file.lint.allow.clone(),
@@ -67,6 +69,7 @@ impl Settings {
         for (name, changes) in config.table.tables_under("package")? {
             settings.add_recipe(config, &name, changes)?;
         }
+        sources::read_all(&config.resolve(""), &mut settings)?;
         let published: Vec<&str> = file
             .package
             .iter()
@@ -74,7 +77,9 @@ impl Settings {
             .collect();
         for (name, Definition { recipe, .. }) in &mut settings.packages {
             stock::drop_conflicts_with(&published, recipe);
-            recipe.revision.take_if(|_| flags.revision.is_some());
+            if flags.revision.is_some() {
+                recipe.revision = None;
+            }
             if let Some(publication) =
                 settings.publication.as_ref().filter(|_| recipe.per_channel == Some(true))
             {
@@ -119,19 +124,22 @@ impl Settings {
             if let Some(path) = &mut file.template {
                 path.value = self.read_template(config, path)?;
             }
-            let mut sources = SourceReader::new(config.resolve(""), self);
-            recipe.files.extend(match &file.source {
-                Some(path) => {
-                    sources.expand(&file, path).map_err(|error| error.about(path.span))?
-                }
-                None => vec![file],
-            });
+            let Some(source) = &file.source else {
+                recipe.files.push(file);
+                continue;
+            };
+            let entries = source_entries::expand(&config.resolve(""), &file, source);
+            recipe.files.extend(entries.map_err(|error| error.about(source.span))?);
         }
         let read = |path: &Spanned<String>| {
             text::read(&config.resolve(path), TEXT_LIMIT).map_err(|error| error.about(path.span))
         };
         definition.license_text = recipe.license_file.as_ref().map(read).transpose()?;
+        definition.respell_prereleases()?;
         definition.check()?;
+        for distro in &self.distros {
+            definition.check_conflicts(distro.format)?;
+        }
         self.packages.insert(name.value.clone(), definition);
         Ok(())
     }

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
 use crate::base::error::{Error, Result};
 
 /// Enough for `REPO/stable/v1.34/el9/rpm/pool/DIGEST/`, and too few to wander through a whole disk.
@@ -36,33 +38,16 @@ fn is_installable(name: &str) -> bool {
 
 /// The files under a folder that have such a name.
 pub fn named(folder: &Path, is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+    let is_visible = |entry: &DirEntry| !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(folder).min_depth(1).max_depth(DEPTH + 1).sort_by_file_name();
     let mut found = Vec::new();
-    walk(folder, DEPTH, is_wanted, &mut found).map(|()| found)
-}
-
-fn walk(
-    folder: &Path,
-    depth: usize,
-    is_wanted: &dyn Fn(&str) -> bool,
-    found: &mut Vec<PathBuf>,
-) -> Result<()> {
-    let children = fs_err::read_dir(folder).and_then(Iterator::collect);
-    let mut children: Vec<fs_err::DirEntry> = children.map_err(Error::reading)?;
-    children.sort_by_key(fs_err::DirEntry::file_name);
-    for child in children {
-        let name = child.file_name().to_string_lossy().into_owned();
-        if name.starts_with('.') {
-            continue;
-        }
-        if child.file_type()?.is_dir() {
-            if depth > 0 {
-                walk(&child.path(), depth - 1, is_wanted, found)?;
-            }
-        } else if is_wanted(&name) {
-            found.push(child.path());
+    for entry in entries.into_iter().filter_entry(is_visible) {
+        let entry = entry.map_err(|error| Error::reading(error.into()))?;
+        if !entry.file_type().is_dir() && is_wanted(&entry.file_name().to_string_lossy()) {
+            found.push(entry.into_path());
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@ pub mod in_toto;
 pub mod listing;
 pub mod openpgp;
 pub mod package_file;
+pub mod private_key;
 pub mod rpm;
 pub mod toml_tree;
 pub mod yaml;

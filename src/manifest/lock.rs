@@ -53,6 +53,13 @@ pub struct Pin {
     pub sha256: Sha256,
 }
 
+impl Pin {
+    /// A release pins one version of a package for each architecture.
+    pub fn is_for_same_place(&self, other: &Self) -> bool {
+        self.item.package == other.item.package && self.item.arch == other.item.arch
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct Lock {
     schema: u32,
@@ -69,12 +76,22 @@ struct ReleasePins {
     pins: Vec<Pin>,
 }
 
+impl Default for Lock {
+    fn default() -> Self {
+        Self { schema: SCHEMA, pins: Vec::new(), releases: BTreeMap::new() }
+    }
+}
+
 impl Lock {
-    /// With only the pins that `earlier` has for these releases.
-    pub fn keeping(earlier: Option<&Self>, names: &[ReleaseName]) -> Self {
-        let mut releases = earlier.map(|it| it.releases.clone()).unwrap_or_default();
-        releases.retain(|name, _| names.contains(name));
-        Self { schema: SCHEMA, pins: Vec::new(), releases }
+    /// A lock with only the pins of these releases.
+    pub fn keeping<'a>(&self, names: impl Iterator<Item = &'a ReleaseName>) -> Self {
+        let kept = names.filter_map(|name| Some((name.clone(), self.releases.get(name)?.clone())));
+        Self { releases: kept.collect(), ..Self::default() }
+    }
+
+    /// `None` stands for a config with no `[release.NAME]`.
+    pub fn releases(&self) -> impl Iterator<Item = Option<&ReleaseName>> {
+        [None].into_iter().chain(self.releases.keys().map(Some))
     }
 
     pub fn pins_of(&self, release: Option<&ReleaseName>) -> &[Pin] {
@@ -130,11 +147,15 @@ impl Lock {
         })
     }
 
-    /// The pins that `renewed` gives another digest.
-    pub fn replaced_by(&self, renewed: &[Pin]) -> impl Iterator<Item = &Pin> {
-        let is_replaced =
-            |old: &&Pin| renewed.iter().any(|new| new.item == old.item && new.sha256 != old.sha256);
-        self.tables().flatten().filter(is_replaced)
+    /// A pin that gives the same file another digest. The release's own has the last word, as its
+    /// mirror may differ from the others'.
+    pub fn contradicting(&self, new: &Pin, release: Option<&ReleaseName>) -> Option<&Pin> {
+        let is_same_file = |old: &&Pin| old.item == new.item;
+        let known: Vec<&Pin> = match self.pins_of(release).iter().find(is_same_file) {
+            Some(own) => vec![own],
+            None => self.tables().flatten().filter(is_same_file).collect(),
+        };
+        if known.iter().any(|old| old.sha256 == new.sha256) { None } else { known.first().copied() }
     }
 
     pub fn write(&self, path: &Path, ui: &Ui) -> Result<()> {

@@ -48,6 +48,11 @@ impl Conventions {
         self == Self::Current
     }
 
+    /// Whether a `content` or a template that holds a private key is closed to other users by default.
+    pub fn guards_private_keys(self) -> bool {
+        self == Self::Current
+    }
+
     pub fn has_posttrans(self) -> bool {
         self != Self::First
     }

@@ -22,6 +22,19 @@ impl SourceVersion {
         }
     }
 
+    /// Reads `1.4.3-dev.5` as semver does, and so gives `1.4.3~dev.5`, which sorts below 1.4.3.
+    pub fn as_semver(&self) -> Result<Self, Error> {
+        let Some(version) = self.as_release() else {
+            return Ok(self.clone());
+        };
+        let Some(prerelease) = version.other_prerelease() else {
+            return Ok(self.clone());
+        };
+        let words: Vec<&str> =
+            prerelease.split(['-', '_', '.']).filter(|it| !it.is_empty()).collect();
+        format!("{}~{}", version.release(), words.join(".")).parse()
+    }
+
     /// The version field of a package.
     pub fn in_package(&self) -> String {
         self.as_release().map_or_else(|| self.to_string(), Version::in_package)

@@ -68,6 +68,11 @@ impl Version {
         self.suffix.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
     }
 
+    /// The suffix without its hyphen, where semver would take it for a prerelease and we do not.
+    pub(super) fn other_prerelease(&self) -> Option<&str> {
+        if self.stage == Stage::Final { self.suffix.strip_prefix('-') } else { None }
+    }
+
     /// The X.Y.Z that a distro's version begins with.
     pub fn leading(text: &str) -> Option<Self> {
         without_v(text).split(|c: char| !c.is_ascii_digit() && c != '.').next()?.parse().ok()

@@ -33,28 +33,11 @@ fn variables_may_nest_as_deep_as_a_manifest_can_be_read() {
 }
 
 #[test]
-fn a_manifest_that_could_not_be_read_is_not_written() {
-    let sandbox = Sandbox::with_binaries();
-    sandbox.kubesmith(BUILD).ok();
-    let before = sandbox.files("dist");
-    // kubeadm is not built, so its files reach only the manifest.
-    let files = (0..25).map(|it| format!("{{ source = 'big{it}', path = '/opt/{it}' }}"));
-    sandbox.write(
-        "kubesmith.toml",
-        format!("package.kubeadm.files = [{}]", files.collect::<Vec<_>>().join(",")),
-    );
-    sandbox.sh("for n in {0..24}; do printf '\\377' >big$n; truncate -s 8M big$n; done").ok();
-    let ran = sandbox.kubesmith(&format!("{BUILD} --package kubectl --revision 2"));
-    ran.says(2, &["manifest.json is larger than the limit of 256.00 MiB"]);
-    assert!(sandbox.files("dist") == before);
-}
-
-#[test]
 fn a_header_that_could_not_be_read_is_not_written() {
     let scripts = ["pre", "post", "preun", "postun"].map(|it| format!("'rpm/{it}' = 'long'\n"));
     let sandbox = configured(&format!("[package.kubectl.templates]\n{}", scripts.concat()));
     sandbox.write("long", "{{ '#' * 4194300 }}");
-    sandbox.kubesmith(BUILD).says(2, &["kubectl could not be read back", "16.00 MiB"]);
+    sandbox.kubesmith(BUILD).says(2, &["kubectl is too large: its header", "15.00 MiB"]);
 }
 
 #[test]
@@ -76,12 +59,51 @@ fn a_templates_memory_is_bounded() {
 }
 
 #[test]
-fn many_renderings_are_bounded_together() {
-    let files = (0..70).map(|it| format!("{{ template = 'long', path = '/opt/{it}' }}"));
-    let sandbox =
-        configured(&format!("package.kubectl.files = [{}]", files.collect::<Vec<_>>().join(",")));
-    sandbox.write("long", "{{ '#' * 4194300 }}");
-    sandbox.kubesmith(BUILD).says(2, &["the output of all templates is larger than the limit"]);
+fn a_template_that_would_overflow_the_stack_is_refused_by_name() {
+    let circle = "{% set ns = namespace() %}{% set ns.me = ns %}";
+    let tower = "{% set ns = namespace(a=0) %}{% for _ in range(9999) %}{% set ns.a = [[[[[[[[ns.a]]]]]]]] %}{% endfor %}";
+    let deep = [
+        format!("{circle}{{{{ ns }}}}"),
+        format!("{circle}{{{{ ns | tojson }}}}"),
+        format!("{circle}{{{{ ns ~ '' }}}}"),
+        format!("{tower}{{{{ ns.a }}}}"),
+        format!("{{{{ {}1 }}}}", "not ".repeat(200_000)),
+        format!("{{{{ name{} }}}}", "~name".repeat(200_000)),
+        format!("{{% if 0 %}}{}{{% endif %}}", "{% elif 0 %}".repeat(80_000)),
+    ];
+    let sandbox = configured("package.kubectl.files = [{ template = 'deep.j2', path = '/opt/a' }]");
+    for text in &deep {
+        sandbox.write("deep.j2", text);
+        let ran = sandbox.kubesmith(BUILD).exits(2);
+        assert!(
+            ran.stderr.contains("deep.j2") && !ran.stderr.contains("overflow"),
+            "{}",
+            ran.stderr
+        );
+    }
+
+    // As a part that a built-in template includes, and as a recipe's value.
+    sandbox.write("deep.j2", &deep[0]);
+    sandbox.write("kubesmith.toml", "package.kubelet.templates.'kubelet/command' = 'deep.j2'");
+    sandbox.kubesmith(BUILD).says(2, &["deep.j2: the template nests too deeply"]);
+    sandbox.write("kubesmith.toml", format!("package.kubelet.service.pid-file = '{}'", deep[0]));
+    sandbox.kubesmith(BUILD).says(2, &["kubesmith.toml:1:", "nests too deeply"]);
+}
+
+#[test]
+fn toml_that_would_overflow_the_stack_is_refused_by_name() {
+    let deep =
+        format!("{}1{}", format!("{{ {} = ", ["a"; 70].join(".")).repeat(70), "}".repeat(70));
+    let phrase = "limit of 128 levels";
+    configured(&format!("vars.deep = {deep}"))
+        .kubesmith(BUILD)
+        .says(2, &["kubesmith.toml:1:", phrase]);
+
+    let sandbox = Sandbox::new();
+    sandbox.write("kubesmith.lock", format!("deep = {deep}"));
+    sandbox
+        .kubesmith("lock --offline --kubernetes-version 1.34.3")
+        .says(2, &["kubesmith.lock:1:", phrase]);
 }
 
 #[test]

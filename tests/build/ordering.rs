@@ -97,6 +97,50 @@ fn a_revision_that_sorts_below_its_number_is_named_with_no_earlier_build_at_hand
     assert_eq!(build(&Sandbox::new(), ("1.34.3-eks-4f2b", "2")).1, "[]");
 }
 
+/// The versions of an `agent` whose recipe says `version`, as a deb and an rpm.
+fn own_package(sandbox: &Sandbox, version: &str) -> [String; 2] {
+    let history =
+        format!("[{{ version = '{version}-1', date = 2026-01-01, changes = ['A change.'] }}]");
+    sandbox.write(
+        "kubesmith.toml",
+        format!("package.agent = {{ version = '{version}', changelog = {history} }}"),
+    );
+    let report =
+        sandbox.kubesmith("build --package agent --distro debian12,el9 --json").exits(0).json();
+    [0, 1].map(|index| report["artifacts"][index]["version"].as_str().unwrap().to_owned())
+}
+
+#[test]
+fn every_prerelease_of_a_users_package_sorts_between_two_releases() {
+    let sandbox = Sandbox::new();
+    let previous = own_package(&sandbox, "1.4.2");
+    let release = own_package(&sandbox, "1.4.3");
+    for suffix in [
+        "dev.5",
+        "SNAPSHOT",
+        "1",
+        "0.3.7",
+        "x-y--z.92",
+        "pre+exp.sha-5114f85",
+        "alpha.beta",
+        "rc-1",
+        "rcx",
+    ] {
+        let prerelease = own_package(&sandbox, &format!("1.4.3-{suffix}"));
+        for (index, format) in ["deb", "rpm"].into_iter().enumerate() {
+            let against =
+                |other: &[String; 2]| judged(&sandbox, format, &prerelease[index], &other[index]);
+            assert_eq!(
+                [against(&previous), against(&release)],
+                [Ordering::Greater, Ordering::Less],
+                "{prerelease:?}"
+            );
+        }
+    }
+    assert_eq!(own_package(&sandbox, "1.4.3-dev.10")[0], "1.4.3~dev.10-1.debian12");
+    sandbox.kubesmith("reproduce dist").ok();
+}
+
 const VERSION: &str = r"1\.35\.0(-beta\.0(\.(2|12)\+(4f|ab))?|-(eks|gke)\.(2|10)|\+k3s1|||)";
 const REVISION: &str = r"(1|1|1|01|1b|1z|a|10)([.+~](0|2|10|b|b2|z|2z)){0,2}";
 

@@ -81,8 +81,22 @@ fn build_means_the_whole_version_of_that_package_in_this_build() {
 }
 
 #[test]
-fn a_conflict_that_a_deb_cannot_express_gets_a_warning() {
-    configured("package.kubectl.conflicts = ['other = 1.2']")
-        .kubesmith(crate::BUILD)
-        .says(0, &["`other = 1.2` matches no package"]);
+fn a_conflict_that_a_deb_cannot_express_is_refused_with_forms_that_work() {
+    for key in ["conflicts", "replaces"] {
+        let sandbox = configured(&format!("package.kubectl.{key} = ['other = 1.2']"));
+        let advice = ["kubesmith.toml:1:", "`other <= 1.2`", "`other = 1.2-1`", "-0 for a package"];
+        sandbox.kubesmith(crate::BUILD).says(2, &advice);
+        sandbox.kubesmith("build --binaries bin --distro el9").ok();
+    }
+    for (conflict, installed) in [("<= 1.2", "1.2-7"), ("= 1.2-1", "1.2-1"), ("= 1.2-0", "1.2")] {
+        let sandbox = configured(&format!("package.kubectl.conflicts = ['other {conflict}']"));
+        sandbox.kubesmith(crate::BUILD).ok();
+        let status = format!(
+            "Package: other\nStatus: install ok installed\nArchitecture: all\nVersion: {installed}\n"
+        );
+        sandbox.write("db/status", status);
+        sandbox
+            .sh(r#"dpkg-checkbuilddeps --admindir=db -I -c "$(dpkg-deb -f dist/debian12/kubectl* Conflicts)" /dev/null"#)
+            .says(1, &["conflicts: other"]);
+    }
 }

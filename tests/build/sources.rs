@@ -67,6 +67,16 @@ fn a_glob_keeps_the_folders_after_its_first_wildcard() {
 }
 
 #[test]
+fn a_glob_opens_nothing_below_a_folder_that_it_cannot_match() {
+    let sandbox = agent("{ source = '*.conf', path = '/opt/a' }");
+    sandbox.sh("mkdir -p target/debug; touch a.conf target/b.conf").ok();
+    let opened =
+        sandbox.sh(&format!("strace -e trace=%file -o trace kubesmith {BUILD}; cat trace")).ok();
+    assert!(opened.contains("a.conf") && !opened.contains("target/debug\""), "{opened}");
+    assert_eq!(unpacked(&sandbox), "a.conf f 644\n");
+}
+
+#[test]
 fn content_links_and_verbatim_files_are_as_written() {
     let long = "n".repeat(200);
     let sandbox = agent(&format!(

@@ -83,9 +83,12 @@ fn offline_prefers_the_same_mirror_and_names_any_other() {
     let (mirror, patched, unused) = (Mirror::new(), Mirror::new(), Mirror::new());
     patched.publish(KUBELET, &other_kubelet(), "");
     mirror.lock_kubelet().ok();
-    mirror.kubesmith(&format!("lock {JUST_KUBELET} --mirror {}", patched.server.url())).ok();
-    let offline = format!("lock {JUST_KUBELET} --offline --json");
-    mirror.kubesmith(&offline).says(0, &[&sha256(&kubelet())]);
+    mirror
+        .kubesmith(&format!("lock {JUST_KUBELET} --repin --mirror {}", patched.server.url()))
+        .ok();
+    let offline = format!("lock {JUST_KUBELET} --repin --offline --json");
+    mirror.kubesmith(&offline).ok();
+    assert!(mirror.sandbox.read("kubesmith.lock").contains(&sha256(&kubelet())));
     let ran = mirror.kubesmith(&format!("{offline} --mirror {}", unused.server.url()));
     ran.says(0, &[&format!("as downloaded from {}", patched.server.url())]);
 }

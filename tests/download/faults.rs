@@ -122,3 +122,23 @@ mod slow {
         }
     }
 }
+
+#[test]
+fn a_checksum_file_and_a_chain_of_redirects_may_reach_their_limits() {
+    let with = |size: usize, redirects: usize| {
+        let mirror = Mirror::new();
+        let checksum = sha256(&kubelet());
+        mirror.server.script(KUBELET_SUM, [Reply::ok(checksum + &"\n".repeat(size - 64))]);
+        let mut path = KUBELET.to_owned();
+        for step in 0..redirects {
+            let next = format!("/step/{step}");
+            mirror.server.script(&path, [Reply::redirect(&next)]);
+            path = next;
+        }
+        mirror.server.script(&path, [Reply::ok(kubelet())]);
+        mirror.lock_kubelet()
+    };
+    with(64 << 10, 10).ok();
+    with((64 << 10) + 1, 0).says(3, &["limit of 64.00 KiB"]);
+    with(64, 11).says(3, &["too many redirects"]);
+}

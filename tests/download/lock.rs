@@ -18,7 +18,14 @@ fn the_format_is_stable() {
         "package": "kubelet", "version": "1.34.3", "arch": "amd64", "file": "kubelet",
         "sha256": sha256(PINNED_BY_SCHEMA_1),
     });
-    assert_eq!(report, json!({"schema": 1, "downloads": [pin]}));
+    let change = json!({
+        "package": "kubelet", "arch": "amd64", "kind": "added", "from": null,
+        "to": { "version": "1.34.3", "sha256": sha256(PINNED_BY_SCHEMA_1) },
+    });
+    assert_eq!(
+        report,
+        json!({"schema": 1, "downloads": [pin], "changes": [change], "refused": false})
+    );
 }
 
 #[test]
@@ -81,7 +88,62 @@ fn a_file_that_was_replaced_along_with_its_checksum_is_refused() {
         ran.says(2, &[&format!("kubesmith.lock pins {}", sha256(&kubelet()))]);
     }
     assert_eq!((mirror.cached().len(), mirror.built().len()), (0, 0));
-    mirror.lock_kubelet().says(0, &["warning: kubelet 1.34.3 for amd64 has changed"]);
+}
+
+#[test]
+fn other_bytes_for_a_pinned_version_are_pinned_only_with_repin() {
+    let mirror = Mirror::new();
+    mirror.lock_kubelet().ok();
+    let before = mirror.sandbox.files("");
+    mirror.publish(KUBELET, &other_kubelet(), "");
+    let both_digests = format!(
+        "1.34.3 was pinned as {}, and is now {}",
+        sha256(&kubelet()),
+        sha256(&other_kubelet())
+    );
+    for flag in ["", "--dry-run", "--package kubectl"] {
+        mirror
+            .kubesmith(&format!("lock {JUST_KUBELET} {flag}"))
+            .says(1, &[&both_digests, "--repin"]);
+    }
+    let report = mirror.kubesmith(&format!("lock {JUST_KUBELET} --json")).exits(1).json();
+    assert_eq!(report["refused"], true);
+    assert_eq!(report["changes"][0]["kind"], "replaced");
+    assert!(mirror.sandbox.files("") == before);
+
+    mirror.kubesmith(&format!("lock {JUST_KUBELET} --repin")).says(0, &[&both_digests]);
+    assert!(mirror.sandbox.read("kubesmith.lock").contains(&sha256(&other_kubelet())));
+    mirror.kubesmith(&format!("build {JUST_KUBELET} --locked --offline")).ok();
+}
+
+#[test]
+fn moving_a_version_into_a_release_does_not_excuse_other_bytes() {
+    let mirror = Mirror::new();
+    mirror.lock_kubelet().ok();
+    mirror.publish(KUBELET, &other_kubelet(), "");
+    mirror.sandbox.sh("echo '[release.new]' >>kubesmith.toml").ok();
+    mirror.lock_kubelet().says(1, &["release new: kubelet for amd64: 1.34.3 was pinned as"]);
+}
+
+#[test]
+fn it_says_what_changed_and_a_dry_run_writes_nothing() {
+    let mirror = Mirror::new();
+    let first = "lock --arch amd64 --set kubernetes-version=1.34 --set packages=kubelet,kubeadm";
+    mirror.kubesmith(first).says(0, &["kubeadm for amd64: added 1.34.3"]);
+    mirror.kubesmith(first).says(0, &["pins 2 downloads, as before."]);
+
+    mirror.publish_kubernetes("1.34.4");
+    let before = mirror.sandbox.files("");
+    // The minor is the lock's.
+    let second = "lock --arch amd64 --package kubelet,kubectl";
+    let changes = "with 3 changes:
+  kubectl for amd64: added 1.34.4
+  kubelet for amd64: 1.34.3 -> 1.34.4
+  kubeadm for amd64: removed 1.34.3\n";
+    mirror.kubesmith(&format!("{second} --dry-run")).says(0, &["would pin", changes]);
+    assert!(mirror.sandbox.files("") == before);
+    mirror.kubesmith(second).says(0, &[changes]);
+    assert!(!mirror.sandbox.read("kubesmith.lock").contains("1.34.3"));
 }
 
 #[test]

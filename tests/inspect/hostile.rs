@@ -113,12 +113,12 @@ fn an_endless_name_is_refused() {
 
 #[test]
 fn too_many_entries_are_refused() {
-    let data = zstd(&tar_header(b"./", EntryType::Directory, 0).repeat(100_001));
+    let data = zstd(&tar_header(b"./", EntryType::Directory, 0).repeat(110_001));
     inspect(&deb(CONTROL, "data.tar.zst", &data))
-        .says(2, &["more entries than the limit of 100000"]);
-    let names = strings(BASENAMES, &vec![""; 100_001]);
-    inspect(&rpm(&[names], b"070701")).says(2, &["more entries than the limit of 100000"]);
-    let control = format!("{CONTROL}Depends: {}", "a,".repeat(100_001));
+        .says(2, &["more entries than the limit of 110000"]);
+    let names = strings(BASENAMES, &vec![""; 110_001]);
+    inspect(&rpm(&[names], b"070701")).says(2, &["more entries than the limit of 110000"]);
+    let control = format!("{CONTROL}Depends: {}", "a,".repeat(110_001));
     inspect(&deb(&control, "data.tar", b"")).says(2, &["more dependencies than the limit"]);
 }
 
@@ -158,6 +158,24 @@ fn a_huge_compression_window_is_refused() {
         inspect(&deb(CONTROL, name, &data))
             .says(2, &["window is larger than the limit of 128.00 MiB"]);
     }
+}
+
+#[test]
+fn the_largest_compression_window_is_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("data.tar", tar_file(b"./a", "text"));
+    sandbox.sh("cat data.tar | zstd --long=27 >data.tar.zst; xz --lzma2=dict=128MiB,mf=hc3 <data.tar >data.tar.xz").ok();
+    for name in ["data.tar.zst", "data.tar.xz"] {
+        let data = std::fs::read(sandbox.path(name)).unwrap();
+        inspect(&deb(CONTROL, name, &data)).says(0, &["4 B  /a"]);
+    }
+}
+
+#[test]
+fn the_most_entries_and_dependencies_are_read() {
+    let data = zstd(&tar_header(b"./", EntryType::Directory, 0).repeat(110_000));
+    let control = format!("{CONTROL}Depends: {}a", "a,".repeat(109_999));
+    inspect(&deb(&control, "data.tar.zst", &data)).ok();
 }
 
 #[test]

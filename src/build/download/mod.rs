@@ -56,44 +56,49 @@ pub fn fetch(request: &DownloadRequest, ui: &Ui) -> Result<Vec<Download>> {
         return Ok(Vec::new());
     }
     let lock = Lock::read(&request.lock_file, request.locked)?;
-    let session = Session::new(request, lock.as_ref(), ui)?;
+    let survey = Survey::take(request, lock.as_ref(), ui)?;
+    survey.download()?;
     let download = |pin: Pin| Download {
-        path: session.cache.path(&pin.sha256),
+        path: survey.session.cache.path(&pin.sha256),
         package: pin.item.package,
         version: pin.item.version,
         arch: pin.item.arch,
         name: pin.file,
     };
-    Ok(session.run()?.into_iter().map(download).collect())
+    Ok(survey.pins().into_iter().map(download).collect())
 }
 
-/// Fetches what each request means today and pins it. With `locked`, only checks the lock file.
-/// The pins of `others` stay as they are.
-pub fn lock(
-    requests: &[DownloadRequest],
-    others: &[ReleaseName],
-    ui: &Ui,
-) -> Result<Vec<Vec<Pin>>> {
-    let Some(first) = requests.iter().find(|it| !it.packages.is_empty()) else {
-        return Err(Error::input("there is nothing to lock, as nothing is downloaded")
-            .help("with --binaries, only the packages named in --download are"));
-    };
-    let earlier = Lock::read(&first.lock_file, first.locked)?;
-    let (mut lock, mut all) = (Lock::keeping(earlier.as_ref(), others), Vec::new());
-    for request in requests {
-        let release = request.release.as_ref();
-        let pins = Session::new(request, earlier.as_ref().filter(|_| request.locked), ui)?.run()?;
-        // A published release should never change.
-        for Pin { item, sha256, .. } in earlier.iter().flat_map(|lock| lock.replaced_by(&pins)) {
-            ui.warn(format_args!("{item} has changed since it was pinned as {sha256}"));
-        }
-        lock.set(release, pins.clone());
-        all.push(pins);
+/// The version and digest of each file of a request. They are all learned before the first large
+/// transfer, so that a missing file fails at once.
+pub struct Survey<'a> {
+    session: Session<'a>,
+    files: Vec<Identified>,
+}
+
+impl<'a> Survey<'a> {
+    /// What `lock` pins is taken from there, and the rest from the sites. It writes nothing.
+    pub fn take(request: &'a DownloadRequest, lock: Option<&'a Lock>, ui: &'a Ui) -> Result<Self> {
+        let session = Session::new(request, lock, ui)?;
+        let files = session.files()?;
+        let files: Vec<Identified> =
+            side_by_side(|| files.into_par_iter().map(|file| session.identify(file)).collect())?;
+        session.warn_of_unpinned(&files);
+        Ok(Self { session, files })
     }
-    if !first.locked {
-        lock.write(&first.lock_file, ui)?;
+
+    pub fn pins(&self) -> Vec<Pin> {
+        self.files.iter().map(|file| file.pin.clone()).collect()
     }
-    Ok(all)
+
+    /// Brings each file into the cache, and checks it against its digest.
+    pub fn download(&self) -> Result<()> {
+        side_by_side(|| self.session.fill_cache(&self.files))
+    }
+}
+
+fn side_by_side<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS);
+    pool.build().map_err(Error::machine)?.install(work)
 }
 
 struct Session<'a> {
@@ -121,19 +126,6 @@ impl<'a> Session<'a> {
         };
         let sites = Product::all().map(site).collect::<Result<_>>()?;
         Ok(Self { request, sites, lock, cache: Cache::locate()?, client: Client::new(ui)?, ui })
-    }
-
-    /// Learns every digest before the first large transfer, so that a missing file fails at once.
-    fn run(&self) -> Result<Vec<Pin>> {
-        let files = self.files()?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS);
-        pool.build().map_err(Error::machine)?.install(|| {
-            let wanted = files.into_par_iter().map(|file| self.identify(file));
-            let wanted: Vec<Identified> = wanted.collect::<Result<_>>()?;
-            self.warn_of_unpinned(&wanted);
-            self.fill_cache(&wanted)?;
-            Ok(wanted.into_iter().map(|wanted| wanted.pin).collect())
-        })
     }
 
     fn files(&self) -> Result<Vec<UpstreamFile>> {

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use percent_encoding::percent_decode_str;
-use ureq::http::Uri;
+use url::Url;
 
 use crate::base::error::{Error, Result};
 
@@ -20,25 +20,23 @@ impl Site {
     /// An error never repeats the URL, in which any part may be a password.
     pub fn parse(url: &str, setting: &str) -> Result<Self> {
         let invalid = |why: &str| Error::input(format!("the `{setting}` URL {why}"));
+        // Split off by hand, so that a password may hold the `?` and `#` that would end a URL's host.
         let (scheme, rest) = url.trim().split_once("://").unwrap_or_default();
-        let scheme = scheme.to_lowercase();
-        if scheme != "https" && scheme != "http" {
+        let (credentials, location) = rest.rsplit_once('@').unwrap_or(("", rest));
+        if !["https", "http"].iter().any(|known| scheme.eq_ignore_ascii_case(known)) {
             return Err(invalid("must start with https:// or http://"));
         }
-        let (credentials, location) = rest.rsplit_once('@').unwrap_or(("", rest));
         if credentials.contains('/') {
             return Err(invalid("has a `/` before an `@`")
                 .help("write a `/` in a password as %2F, and an `@` in a path as %40"));
         }
-        if location.contains(['?', '#']) {
+        let url = Url::parse(&format!("{scheme}://{location}"))
+            .map_err(|error| invalid(&format!("has an invalid host, port or path: {error}")))?;
+        if url.query().is_some() || url.fragment().is_some() {
             return Err(invalid("must have no `?` or `#`, since paths are added to it"));
         }
-        let base = format!("{scheme}://{}", location.trim_end_matches('/'));
-        if !base.parse().is_ok_and(|uri| has_host_and_port(&uri)) {
-            return Err(invalid("has an invalid host, port or path"));
-        }
         Ok(Self {
-            base,
+            base: url.as_str().trim_end_matches('/').to_owned(),
             authorization: (!credentials.is_empty()).then(|| basic(credentials)),
             setting: setting.to_owned(),
         })
@@ -51,14 +49,6 @@ impl Site {
     pub fn is_https(&self) -> bool {
         self.base.starts_with("https:")
     }
-}
-
-/// `Uri` takes any text for a port, and `user:password` with the host forgotten looks like one.
-fn has_host_and_port(uri: &Uri) -> bool {
-    uri.authority().is_some_and(|authority| {
-        let host = authority.host();
-        !host.is_empty() && (authority.port_u16().is_some() || authority.as_str() == host)
-    })
 }
 
 fn basic(credentials: &str) -> String {

@@ -67,7 +67,7 @@ impl Session<'_> {
         if wanted.is_pinned {
             let lock_file = self.request.lock_file.display();
             Error::input(format!("its SHA-256 is {seen}, but {lock_file} pins {expected}"))
-                .help("if you trust the new file, run `kubesmith lock` to pin it")
+                .help("if you trust the new file, run `kubesmith lock --repin` to pin it")
         } else {
             Error::machine(format!(
                 "its SHA-256 is {seen}, but the published checksum is {expected}"

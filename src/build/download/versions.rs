@@ -31,14 +31,13 @@ impl Session<'_> {
         leader: Product,
         pinned: Option<&Version>,
     ) -> Result<Version> {
-        let minor = self.request.versions.get(&leader).map(VersionRequest::series);
-        let is_current = |pinned: &&Version| {
-            self.request.locked || minor.is_none_or(|minor| minor == pinned.series)
-        };
-        if let Some(pinned) = pinned.filter(is_current) {
+        let requested = self.request.versions.get(&leader).map(VersionRequest::series);
+        if let Some(pinned) = pinned
+            && (self.request.locked || requested.is_none_or(|minor| minor == pinned.series))
+        {
             return Ok(pinned.clone());
         }
-        let minor = minor.or(self.pinned(leader).map(|it| it.series));
+        let minor = requested.or(self.pinned(leader).map(|version| version.series));
         let minor = minor.ok_or_else(|| no_version(leader))?;
         let patch = product.patches.iter().find(|it| it.series == minor).cloned();
         patch.map_or_else(|| format!("{minor}.0").parse(), Ok)

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Plan;
-use crate::model::{Comparison, Distro, Format, Relation, RelationKind, Series, Source};
+use crate::model::{Distro, RelationKind, Series, Source};
 use crate::node::kubelet::table::{NEWEST, OLDEST, Table};
 
 /// Where the SELinux policy gives kubelet its label.
@@ -21,25 +21,6 @@ impl Plan {
             warnings.extend(self.refused_cgroups(kubelet.version.series()));
         }
         warnings.extend(self.sources.iter().filter_map(unsuited_runtime).take(1));
-        warnings.extend(self.narrow_conflicts());
-        warnings
-    }
-
-    /// In a deb, a list of conflicts cannot hold a range.
-    fn narrow_conflicts(&self) -> BTreeSet<String> {
-        let mut warnings = BTreeSet::new();
-        for (_, package) in self.packages() {
-            let relations = match package.format {
-                Format::Deb => package
-                    .relations(RelationKind::Conflicts)
-                    .chain(package.relations(RelationKind::Replaces)),
-                Format::Rpm => continue,
-            };
-            let is_narrow = |it: &&Relation| matches!(&it.bound, Some((Comparison::Equal, it)) if !it.contains('-'));
-            warnings.extend(relations.filter(is_narrow).map(|it| {
-                format!("{}: in a deb, `{it}` matches no package that has a revision; write that too, or use <=", package.name)
-            }));
-        }
         warnings
     }
 

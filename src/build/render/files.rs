@@ -6,6 +6,7 @@ use super::templates::Templates;
 use crate::base::error::{Error, Result};
 use crate::base::path::link_escapes;
 use crate::config::{FileContent, FileSpec};
+use crate::format::private_key;
 use crate::model::{Body, Content, Entry, InstallPath, Role, Source};
 
 /// As long as a path may be.
@@ -18,7 +19,8 @@ pub fn entries(templates: &Templates<'_>, source: &Source) -> Result<Vec<Entry>>
     let mut stock = Vec::new();
     for spec in definition.stock_files.iter().filter(is_wanted) {
         if !templates.settings.is_shipped_by_another(spec, templates.package) {
-            stock.extend(expand(spec, templates, source)?);
+            let entries = expand(spec, templates, source)?;
+            stock.extend(entries.into_iter().map(|entry| guarded(entry, spec, templates)));
         }
     }
     let take = |entries: &mut Vec<Entry>, path: &InstallPath| {
@@ -33,16 +35,31 @@ pub fn entries(templates: &Templates<'_>, source: &Source) -> Result<Vec<Entry>>
             let earlier = take(&mut stock, &path).or_else(|| take(&mut own, &path));
             own.push(styled(earlier.ok_or_else(|| spec.error(problem))?, spec)?);
         }
-        for entry in expand(spec, templates, source)? {
-            let replaced = take(&mut stock, &entry.path)
-                .filter(|old| discriminant(&old.body) == discriminant(&entry.body));
-            let (mode, role) =
-                replaced.map_or((entry.mode, entry.role), |old| (old.mode, old.role));
-            own.push(styled(Entry { mode, role, ..entry }, spec)?);
+        for mut entry in expand(spec, templates, source)? {
+            if let Some(replaced) = take(&mut stock, &entry.path)
+                && discriminant(&replaced.body) == discriminant(&entry.body)
+            {
+                entry.mode = replaced.mode;
+                entry.role = replaced.role;
+            }
+            own.push(guarded(styled(entry, spec)?, spec, templates));
         }
     }
     stock.extend(own);
     Ok(stock)
+}
+
+/// Closes a private key to other users. That of a `source` got its mode when the file was read.
+fn guarded(mut entry: Entry, spec: &FileSpec, templates: &Templates<'_>) -> Entry {
+    if spec.mode.is_none()
+        && spec.source.is_none()
+        && templates.settings.conventions.guards_private_keys()
+        && let Some(Content::Bytes(bytes)) = entry.content()
+        && private_key::is_in(bytes)
+    {
+        entry.mode = spec.mode_for_private_key().0;
+    }
+    entry
 }
 
 pub fn text_file(path: &str, content: impl Into<Vec<u8>>) -> Result<Entry> {

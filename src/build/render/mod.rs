@@ -22,7 +22,7 @@ use std::collections::BTreeMap;
 use minijinja::context;
 
 pub use source::source_package;
-pub use templates::Budget;
+pub use templates::{Budget, TRIAL_ARGUMENT, serve_trials};
 pub use version::{of as version, revision};
 
 use crate::base::error::Result;

@@ -96,17 +96,17 @@ impl Speller<'_> {
 
     /// To rpm, a bound with no revision stands for them all. dpkg takes it for revision 0.
     fn for_every_revision(&self, relation: Relation) -> Vec<Relation> {
-        let is_needed = match self.distro.format {
-            Format::Deb => {
-                self.settings.conventions.widens_bounds() && self.kind != RelationKind::Provides
-            }
-            Format::Rpm => false,
-        };
-        let Some((comparison, version)) =
-            relation.bound.as_ref().filter(|(_, it)| is_needed && !it.contains('-'))
-        else {
+        let Some((comparison, version)) = &relation.bound else {
             return vec![relation];
         };
+        let is_needed = match self.distro.format {
+            Format::Deb => self.settings.conventions.widens_bounds(),
+            Format::Rpm => false,
+        };
+        let has_revision = version.contains('-');
+        if !is_needed || has_revision || self.kind == RelationKind::Provides {
+            return vec![relation];
+        }
         let bounded = |comparison, end| Relation {
             bound: Some((comparison, format!("{version}{end}"))),
             ..relation.clone()
@@ -136,16 +136,15 @@ impl Speller<'_> {
         }
         let Distro { id, format, rpm_version, .. } = self.distro;
         let words = Vec::from_iter(alternatives.iter().map(|it| it.spelled_in(*format)));
-        let name = match (format, rpm_version.filter(|it| *it < Series::RPM_WITH_RICH_DEPENDENCIES))
-        {
+        let name = match (format, rpm_version) {
             (Format::Deb, _) => words.join(" | "),
-            (Format::Rpm, None) => format!("({})", words.join(" or ")),
-            (Format::Rpm, Some(old)) => {
+            (Format::Rpm, Some(old)) if *old < Series::RPM_WITH_RICH_DEPENDENCIES => {
                 return Err(Error::input(format!(
                     "{id} has rpm {old}, which cannot express the alternatives `{written}`"
                 ))
                 .help("name one package in the recipe's `rpm` table, or leave that distro out"));
             }
+            (Format::Rpm, _) => format!("({})", words.join(" or ")),
         };
         Ok(Relation { kind: self.kind, name, bound: None })
     }

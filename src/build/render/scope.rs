@@ -57,6 +57,18 @@ impl Scope {
         self.variables.get(name).is_some_and(|variable| variable.was_read.load(Ordering::Relaxed))
     }
 
+    /// Its values, none of which this counts as read.
+    pub fn to_json(&self) -> serde_json::Value {
+        let json_of = |value: &Value| match value.downcast_object_ref::<Self>() {
+            Some(table) => table.to_json(),
+            None => serde_json::to_value(value).unwrap_or_default(),
+        };
+        self.variables
+            .iter()
+            .map(|(name, variable)| (name.clone(), json_of(&variable.value)))
+            .collect()
+    }
+
     pub fn used_keys(&self) -> UsedKeys {
         let mut used = UsedKeys::default();
         for (name, variable) in self.variables.iter().filter(|(name, _)| self.was_read(name)) {

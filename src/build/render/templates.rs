@@ -1,34 +1,30 @@
-//! Jinja as Ansible sets it up, but with limits.
+//! Renders the templates of one package, and notes what they use.
 
 mod errors;
+mod library;
+mod trial;
 
-use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
-use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, Template, UndefinedBehavior, Value, context};
+use minijinja::{Environment, Template, Value, context};
+
+pub use trial::{TRIAL_ARGUMENT, serve_trials};
 
 use super::bounded::Bounded;
 use super::scope::Scope;
-use super::{filters, vars};
+use super::vars;
 use crate::base::error::{Error, Result};
 use crate::base::span::Spanned;
 use crate::base::sync::locked;
 use crate::config::{Definition, Settings};
 use crate::manifest::Uses;
-use crate::model::{Distro, Format, Line};
+use crate::model::{Distro, Line};
+use library::{Library, Loaded, check_size};
+use trial::{Subject, Trial};
 
-/// Twice what a file may hold, since UTF-16 can grow as it is decoded.
-const TEXT_LIMIT: u64 = 2 << 20;
-const ALL_TEXTS_LIMIT: u64 = 8 << 20;
-/// MiniJinja also counts 64 bytes of data as a step, so this bounds a rendering's memory.
-const STEP_LIMIT: u64 = 1_000_000;
-/// An include costs 10 and a macro call 4.
-const RECURSION_LIMIT: usize = 200;
-
-/// Before a built-in template's name, it passes over any replacement.
-const BUILT_IN: &str = "built-in:";
+/// A value up to this long, with no statement in it, cannot nest deeply enough to need a trial.
+const SHORT_VALUE: usize = 256;
 
 /// What all the templates of one build have written. The packages hold it in memory.
 #[derive(Default)]
@@ -52,7 +48,10 @@ pub struct Templates<'a> {
     pub package: &'a str,
     pub definition: &'a Definition,
     pub distro: &'a Distro,
+    library: Arc<Library>,
     environment: Environment<'a>,
+    /// Started when it is first needed.
+    trial: RefCell<Option<Trial>>,
     budget: &'a Budget,
     /// The user's `[vars]`.
     vars: Scope,
@@ -62,9 +61,6 @@ pub struct Templates<'a> {
     /// What it took to tell `env_file`, if that is another package's.
     pub borrowed_env_file: Option<Uses>,
 }
-
-/// The keys of the templates that were read.
-type Loaded = Arc<Mutex<BTreeSet<String>>>;
 
 impl<'a> Templates<'a> {
     pub fn new(
@@ -78,12 +74,15 @@ impl<'a> Templates<'a> {
             definition.ok_or_else(|| Error::input(format!("unknown package {package}")))?;
         let vars = vars::checked(settings)?;
         let loaded = Loaded::default();
+        let library = Arc::new(Library::new(settings, definition, distro.format)?);
         let mut templates = Self {
             settings,
             package,
             definition,
             distro,
-            environment: environment(settings, definition, distro.format, &loaded)?,
+            environment: library.environment(&loaded)?,
+            library,
+            trial: RefCell::default(),
             budget,
             variables: vars.clone(),
             vars,
@@ -132,6 +131,10 @@ impl<'a> Templates<'a> {
 
     /// A built-in template or the user's replacement for it, or one of the user's own.
     pub fn render(&self, name: &str) -> Result<String> {
+        if self.library.may_reach_foreign(name) {
+            let tried = self.try_first(Subject::Named(name.to_owned()));
+            tried.map_err(|error| error.context(self.files_behind(name)))?;
+        }
         let rendered = self.environment.get_template(name).and_then(|template| self.run(&template));
         self.budget.spend(rendered.map_err(|error| self.locate(&error, name))?)
     }
@@ -139,6 +142,10 @@ impl<'a> Templates<'a> {
     /// A one-line value from a recipe.
     pub fn expand(&self, value: &Spanned<Line>) -> Result<String> {
         check_size("a recipe's value", value)?;
+        if value.len() > SHORT_VALUE || value.contains("{%") {
+            self.try_first(Subject::Inline(value.to_string()))
+                .map_err(|error| error.about(value.span))?;
+        }
         let rendered =
             self.environment.template_from_str(value).and_then(|template| self.run(&template));
         let line = rendered.map_err(|error| self.explain(&error, value).about(value.span))?;
@@ -151,80 +158,22 @@ impl<'a> Templates<'a> {
         self.budget.spend(line)
     }
 
+    fn try_first(&self, subject: Subject) -> Result<()> {
+        let mut trial = match self.trial.take() {
+            Some(running) => running,
+            None => Trial::start(&self.library)?,
+        };
+        if !trial.survives(subject, self.variables.to_json())? {
+            return Err(Error::input("the template nests too deeply")
+                .help("look for a namespace that holds itself, or a very long chain of operators or `elif`s"));
+        }
+        self.trial.replace(Some(trial));
+        Ok(())
+    }
+
     fn run(&self, template: &Template<'_, '_>) -> Result<String, minijinja::Error> {
         let mut output = Bounded::default();
         template.render_captured_to(Value::from_object(self.variables.clone()), &mut output)?;
         Ok(output.into_text())
     }
-}
-
-fn environment<'a>(
-    settings: &Settings,
-    definition: &Definition,
-    format: Format,
-    loaded: &Loaded,
-) -> Result<Environment<'a>> {
-    let mut environment = Environment::new();
-    let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
-    environment.set_syntax(syntax.map_err(Error::machine)?);
-    environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.set_auto_escape_callback(|_| AutoEscape::None);
-    environment.set_fuel(Some(STEP_LIMIT));
-    environment.set_recursion_limit(RECURSION_LIMIT);
-    environment.set_debug(true);
-    filters::add_to(&mut environment, format);
-    let texts = settings.templates.clone();
-    texts.iter().try_for_each(|(name, text)| check_size(name, text))?;
-    if texts.values().map(String::len).sum::<usize>() as u64 > ALL_TEXTS_LIMIT {
-        return Err(Error::too_large("the text of all templates", ALL_TEXTS_LIMIT));
-    }
-    let replacements = definition.recipe.templates.clone();
-    let dropped: BTreeSet<String> = replacements
-        .iter()
-        .filter(|(name, key)| !texts.get(key.as_str()).is_some_and(|text| mentions(text, name)))
-        .map(|(name, _)| name.to_string())
-        .collect();
-    let (tested, keys) = (Arc::clone(loaded), replacements.clone());
-    environment.add_test("built_in", move |name: &str| {
-        // The answer depends on the replacement's text.
-        locked(&tested).extend(keys.get(name).map(|key| key.to_string()));
-        !dropped.contains(name)
-    });
-    // A replacement that includes its own name means the template that it replaces.
-    environment.set_path_join_callback(|name, parent| {
-        if name == parent && !name.starts_with("./") {
-            format!("{BUILT_IN}{name}").into()
-        } else {
-            name.into()
-        }
-    });
-    let loaded = Arc::clone(loaded);
-    environment.set_loader(move |name| {
-        let Some((key, text)) = texts.get_key_value(key_of(name, &replacements)) else {
-            return Ok(None);
-        };
-        locked(&loaded).insert(key.clone());
-        Ok(Some(text.clone()))
-    });
-    Ok(environment)
-}
-
-/// Where `Settings::templates` has the text for a name.
-fn key_of<'a>(
-    name: &'a str,
-    replacements: &'a BTreeMap<Spanned<String>, Spanned<String>>,
-) -> &'a str {
-    name.strip_prefix(BUILT_IN).or(replacements.get(name).map(|it| it.as_str())).unwrap_or(name)
-}
-
-fn mentions(text: &str, name: &str) -> bool {
-    text.contains(&format!("\"{name}\"")) || text.contains(&format!("'{name}'"))
-}
-
-/// A config's files were measured as they were read, but a manifest's texts were not. Parsing has no other bound.
-fn check_size(name: &str, text: &str) -> Result<()> {
-    if text.len() as u64 > TEXT_LIMIT {
-        return Err(Error::too_large(name, TEXT_LIMIT));
-    }
-    Ok(())
 }

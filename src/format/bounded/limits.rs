@@ -11,8 +11,9 @@ pub const HEADER: u64 = 16 * MIB;
 pub const ENTRY_HEADER: u64 = 64 << 10;
 /// What may follow an archive's last entry. tar pads to 10 KiB.
 pub const PADDING: u64 = 256 * MIB;
-/// Files in a package, and items in any list of its header.
-pub const ENTRIES: usize = 100_000;
+/// Files in a package, and items in any list of its header. It leaves room for the largest
+/// `source` folder, with the folders above it and the package's other files.
+pub const ENTRIES: usize = 110_000;
 /// The names, owners, link targets and binary facts of all entries together.
 pub const LISTING: u64 = 32 * MIB;
 /// A decompressor's window, as a power of two: 128 MiB. `xz -9` needs half of it.

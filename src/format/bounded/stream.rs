@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read};
 
 use liblzma::bufread::XzDecoder;
 use liblzma::stream::{CONCATENATED, Stream};
+use zstd::zstd_safe::zstd_sys::ZSTD_ErrorCode::ZSTD_error_frameParameter_windowTooLarge;
 
 use super::limits;
 use crate::base::error::{Error, Result};
@@ -46,7 +47,9 @@ pub fn decompress<'a>(
 
 pub(super) fn xz_decoder<R: BufRead>(input: R, frames: Frames) -> Result<XzDecoder<R>> {
     let flags = if frames == Frames::First { 0 } else { CONCATENATED };
-    let stream = Stream::new_stream_decoder(1 << limits::WINDOW_LOG, flags);
+    // liblzma counts its own state beside the window.
+    let memory = (1 << limits::WINDOW_LOG) + (1 << 20);
+    let stream = Stream::new_stream_decoder(memory, flags);
     Ok(XzDecoder::new_stream(input, stream.map_err(Error::machine)?))
 }
 
@@ -77,12 +80,22 @@ pub fn unreadable(error: io::Error) -> Error {
         Ok(ours) => ours,
         Err(error) if error.raw_os_error().is_some() => Error::machine(error),
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => truncated(),
-        // Both liblzma and zstd say so in words alone.
-        Err(error) if error.to_string().contains("memory") => {
+        Err(error) if error.kind() == io::ErrorKind::OutOfMemory => Error::machine(error),
+        Err(error) if is_window_too_large(&error) => {
             Error::too_large("its compression window", 1 << limits::WINDOW_LOG)
         }
         Err(error) => damaged(error),
     }
+}
+
+fn is_window_too_large(error: &io::Error) -> bool {
+    let Some(cause) = error.get_ref() else {
+        return false;
+    };
+    matches!(cause.downcast_ref(), Some(liblzma::stream::Error::MemLimit))
+        || cause
+            .downcast_ref()
+            .is_some_and(|it: &zstd::Error| it.is(ZSTD_error_frameParameter_windowTooLarge))
 }
 
 pub fn truncated() -> Error {

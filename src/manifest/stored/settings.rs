@@ -11,7 +11,7 @@ use super::recipe::StoredDefinition;
 use super::{all_bare, all_into};
 use crate::base::digest;
 use crate::config::{FlagName, FlagValues, KubeletArgs, LargeFile, Settings};
-use crate::model::{Blob, Bytes, Compression, PackageName, ReleaseName, Revision};
+use crate::model::{Bytes, Compression, PackageName, ReleaseName, Revision};
 use crate::node::kubelet::labels::{LabelKey, LabelValue, Taint};
 
 pub fn serialize<S: Serializer>(settings: &Settings, serializer: S) -> Result<S::Ok, S::Error> {
@@ -70,11 +70,7 @@ impl From<LargeFile> for StoredLargeFile {
 
 impl From<StoredLargeFile> for LargeFile {
     fn from(it: StoredLargeFile) -> Self {
-        Self {
-            blob: Blob::placeholder(&it.sha256, it.size).into(),
-            name: it.name,
-            sha256: it.sha256,
-        }
+        Self::placeholder(it.name, it.sha256, it.size)
     }
 }
 

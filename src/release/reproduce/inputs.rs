@@ -36,8 +36,8 @@ pub struct Finder<'a> {
     digests: BTreeMap<PathBuf, String>,
     /// Why the last of `binaries` that held none of a build's inputs was passed over.
     passed_over: Option<Error>,
-    /// Everything under `binaries`, once a large file has been looked for.
-    all_files: Vec<Candidate>,
+    /// Everything under `binaries` by name, once a large file has been looked for.
+    all_files: BTreeMap<String, Vec<Candidate>>,
     pub wrong: Vec<WrongInput>,
 }
 
@@ -97,28 +97,56 @@ impl<'a> Finder<'a> {
             let Some(large) = settings.large_files.get_mut(key) else {
                 continue;
             };
-            let (name, size) = (large.name.clone(), large.blob.size);
-            let may_be_it = |it: &&Candidate| {
-                it.name == name || it.path.metadata().is_ok_and(|it| it.len() == size)
-            };
-            let candidates = Vec::from_iter(self.all_files()?.iter().filter(may_be_it).cloned());
-            let file = InputFile { name, size, sha256: large.sha256.clone() };
-            match self.find(&candidates, record, &file)? {
-                Some(found) => {
-                    *large = LargeFile { name: file.name, ..LargeFile::open(&found.path)? }
-                }
+            match self.find_large_file(record, large)? {
+                Some(found) => *large = found,
                 None => is_complete = false,
             }
         }
         Ok(is_complete)
     }
 
-    fn all_files(&mut self) -> Result<&[Candidate]> {
+    fn find_large_file(
+        &mut self,
+        record: &InputRecord,
+        wanted: &LargeFile,
+    ) -> Result<Option<LargeFile>> {
+        let file = InputFile {
+            name: wanted.name.clone(),
+            size: wanted.blob.size,
+            sha256: wanted.sha256.clone(),
+        };
+        let namesakes = self.all_files()?.get(&file.name).cloned().unwrap_or_default();
+        for namesake in &namesakes {
+            if self.sha256_of(&namesake.path)? == file.sha256 {
+                return LargeFile::open(&namesake.path).map(Some);
+            }
+            if let Some(converted) = LargeFile::open_converted(&namesake.path)?
+                && converted.sha256 == file.sha256
+            {
+                return Ok(Some(converted));
+            }
+        }
+        // It may have been renamed.
+        let has_its_size =
+            |it: &&Candidate| it.path.metadata().is_ok_and(|it| it.len() == file.size);
+        let mut candidates = namesakes;
+        candidates.extend(self.all_files()?.values().flatten().filter(has_its_size).cloned());
+        let Some(found) = self.find(&candidates, record, &file)? else {
+            return Ok(None);
+        };
+        let mut large = LargeFile::open(&found.path)?;
+        large.name = file.name;
+        Ok(Some(large))
+    }
+
+    fn all_files(&mut self) -> Result<&BTreeMap<String, Vec<Candidate>>> {
         if self.all_files.is_empty() {
             for path in self.binaries {
                 let paths = if path.is_dir() { walk::below(path)? } else { vec![path.clone()] };
-                self.all_files
-                    .extend(paths.iter().filter(|it| it.is_file()).map(|it| Candidate::at(it)));
+                for candidate in paths.iter().filter(|it| it.is_file()).map(|it| Candidate::at(it))
+                {
+                    self.all_files.entry(candidate.name.clone()).or_default().push(candidate);
+                }
             }
         }
         Ok(&self.all_files)

@@ -2,7 +2,8 @@
 
 use minijinja::ErrorKind;
 
-use super::{STEP_LIMIT, Templates, key_of};
+use super::Templates;
+use super::library::STEP_LIMIT;
 use crate::base::error::{Error, Location, nearest};
 
 impl Templates<'_> {
@@ -10,17 +11,28 @@ impl Templates<'_> {
     pub(super) fn locate(&self, error: &minijinja::Error, name: &str) -> Error {
         let error = innermost(error);
         let name = error.name().unwrap_or(name);
-        let key = key_of(name, &self.definition.recipe.templates);
-        let file = self
-            .settings
-            .origins
-            .get(key)
-            .map_or(key.to_owned(), |path| path.display().to_string());
+        let key = self.library.key_of(name);
+        let file = self.file_of(key);
         let source = self.settings.templates.get(key).map_or("", String::as_str);
         match error.range() {
             Some(span) => self.explain(error, source).at(Location::new(file, source, span)),
             None => self.explain(error, source).context(file),
         }
+    }
+
+    /// The user's files that may be to blame, when all that is known is that rendering `name` failed.
+    pub(super) fn files_behind(&self, name: &str) -> String {
+        let key = self.library.key_of(name);
+        let replacements = &self.definition.recipe.templates;
+        if key.starts_with("./") || replacements.is_empty() {
+            return self.file_of(key);
+        }
+        let files: Vec<String> = replacements.values().map(|key| self.file_of(key)).collect();
+        files.join(" or ")
+    }
+
+    fn file_of(&self, key: &str) -> String {
+        self.settings.origins.get(key).map_or(key.to_owned(), |path| path.display().to_string())
     }
 
     pub(super) fn explain(&self, error: &minijinja::Error, source: &str) -> Error {
