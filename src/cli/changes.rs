@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::instructions::instructions;
 use super::{Outcome, terminal};
 use crate::base::error::{Error, Result};
 use crate::base::escape::{one_line, printable};
 use crate::base::ui::{self, Ui};
 use crate::config::Config;
 use crate::format::openpgp::{Certificate, key_file};
-use crate::model::{BaseUrl, Subscription};
+use crate::model::BaseUrl;
 use crate::release::gate::{Gate, Refusal, Rule};
 use crate::release::repo::{Signing, Summary, Verdict, Workplace};
 use crate::release::sign::Signer;
@@ -166,7 +167,7 @@ fn describe(report: &RepoReport, store: &RepoStore, asks_to_subscribe: bool) -> 
         text += "\nWhat was withdrawn or pruned stays out until `repo --restore PACKAGE=VERSION`.";
     }
     for summary in report.repositories.iter().filter(|it| asks_to_subscribe || it.is_new) {
-        text.extend(summary.subscription.as_ref().map(|it| instructions(summary, it)));
+        text.extend(summary.subscription.as_ref().map(|it| instructions(&summary.distro, it)));
     }
     text
 }
@@ -187,22 +188,4 @@ fn lists(Summary { files, .. }: &Summary) -> impl Iterator<Item = (Vec<&str>, &'
         packages.map(|(files, verb)| (Vec::from_iter(files.iter().map(|it| &**it)), verb));
     let repaired = (files.repaired.iter().map(|it| &**it).collect(), "repaired");
     packages.into_iter().chain([repaired]).filter(|(files, _)| !files.is_empty())
-}
-
-/// All but the file's own lines are comments, so that the block can be pasted whole.
-fn instructions(summary: &Summary, subscription: &Subscription) -> String {
-    let Subscription { file, text, key_command, pin, hold, rollback, .. } = subscription;
-    let key = key_command.as_ref().map(|command| format!(", and fetch the key:\n#   {command}"));
-    let pin = pin.as_ref().map(|pin| {
-        format!(
-            "# So that no other repository's kubectl wins, copy kubernetes.pref from there to {}\n",
-            pin.file
-        )
-    });
-    format!(
-        "\n\n# On {}, save this as {file}{}\n{text}{}# To hold:      {hold}\n# To roll back: {rollback}",
-        summary.distro,
-        key.unwrap_or_default(),
-        pin.unwrap_or_default(),
-    )
 }

@@ -13,6 +13,7 @@ pub mod fuzzing;
 mod init;
 mod inputs;
 mod inspect;
+mod instructions;
 mod lint;
 mod lock;
 mod man;

@@ -11,7 +11,11 @@ pub const DISTROS: &str = include_str!("../../pkg/distros.toml");
 pub const RECIPES: &[(&str, &str)] = embed!("pkg", ".toml": "kubelet", "kubeadm", "kubectl", "cri-tools", "kubernetes-cni", "kube-containerd", "kube-runc", "kube-node", "kube-repo");
 
 /// What their `scripts` name.
-pub const HOOKS: &[(&str, &str)] = embed!("pkg", "": "hooks/apply-kernel-settings.sh");
+pub const HOOKS: &[(&str, &str)] = embed!("pkg", "":
+    "hooks/apply-kernel-settings.sh",
+    "hooks/note-earlier-keys.sh",
+    "hooks/subscription.sh",
+);
 
 /// A name with no folder belongs to one package; the others serve every package.
 pub const TEMPLATES: &[(&str, &str)] = embed!("templates/package", ".j2":
@@ -30,7 +34,13 @@ pub const TEMPLATES: &[(&str, &str)] = embed!("templates/package", ".j2":
     "kubelet/command",
     "repository-keys",
     "repository-pin",
+    "repository-script",
     "repository-source",
+    "repository/deb",
+    "repository/entries",
+    "repository/posttrans",
+    "repository/rpm",
+    "repository/subscribe",
     "rpm/post",
     "rpm/posttrans",
     "rpm/postun",

@@ -32,7 +32,9 @@ impl Distros {
         let mut distros = Self::default();
         distros.add(&stock)?;
         distros.add(own)?;
-        distros.all.sort_by_cached_key(|distro| (distro.format, natural_order(&distro.id)));
+        distros.all.sort_by_cached_key(|distro| {
+            (distro.format, distro.id.is_any(), natural_order(&distro.id))
+        });
         distros.check_names(own)?;
         Ok(distros)
     }
@@ -54,7 +56,7 @@ impl Distros {
         })
     }
 
-    /// Each once, in the table's order. `all` is every one, and no names at all are the default four.
+    /// Each once, in the table's order. `all` is every real one, and no names at all are the default four.
     pub fn select(&self, given: &[Spanned<String>]) -> Result<Vec<Distro>> {
         let mut wanted = BTreeSet::new();
         if given.is_empty() {
@@ -62,7 +64,8 @@ impl Distros {
         }
         for name in given {
             if name.trim().eq_ignore_ascii_case("all") {
-                wanted.extend(self.all.iter().map(|distro| &*distro.id));
+                let real = self.all.iter().filter(|distro| !distro.id.is_any());
+                wanted.extend(real.map(|distro| &*distro.id));
             } else {
                 wanted.insert(&self.find(name).map_err(|error| error.about(name.span))?.id);
             }

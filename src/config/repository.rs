@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::span::Spanned;
 use crate::base::text;
 use crate::format::openpgp::{Certificate, Key, key_file};
-use crate::model::{BaseUrl, Brand, ChannelPattern, Line, SourceVersion};
+use crate::model::{BaseUrl, Brand, ChannelPattern, Format, Line, PackageVersion, SourceVersion};
 
 /// The built-in package that takes its version from the keys.
 pub const SUBSCRIBER: &str = "kube-repo";
@@ -28,6 +28,8 @@ pub struct RepositorySpec {
     pub origin: Option<Brand>,
     /// What clients call the repository.
     pub label: Option<Brand>,
+    /// What apt's pins and unattended-upgrades match as `n=` or `codename=`.
+    pub codename: Option<Brand>,
     /// Dependencies that the nodes' own distros supply, beside those that kubesmith knows.
     pub distro_supplies: Vec<Line>,
 }
@@ -43,7 +45,7 @@ pub struct Publication {
     pub keys: String,
     /// Of each key and subkey.
     pub fingerprints: Vec<String>,
-    /// The time of the newest self-signature, so that a new or extended key is an upgrade.
+    /// What the keys make of kube-repo's.
     pub version: SourceVersion,
 }
 
@@ -53,7 +55,9 @@ impl RepositorySpec {
         let Some(base_url) = self.base_url.clone().filter(|_| !self.public_keys.is_empty()) else {
             return Ok(None);
         };
-        let (mut keys, mut fingerprints, mut newest) = (Vec::new(), Vec::new(), 0);
+        let mut keys = Vec::new();
+        let mut fingerprints = Vec::new();
+        let mut newest = 0;
         for written in &self.public_keys {
             let certificate = public_key(&folder.join(written.trim()))
                 .map_err(|error| error.about(written.span))?;
@@ -61,12 +65,15 @@ impl RepositorySpec {
             let is_kept =
                 |key: &Key| !key.is_revoked && (key.is_primary || !key.is_bound_with_sha1);
             keys.extend(certificate.armoured(is_kept)?);
-            for key in certificate.keys().iter().filter(|key| is_kept(key)) {
-                fingerprints.push(format!("{:X}", key.fingerprint));
+            for key in certificate.keys() {
+                // A revoked subkey counts too, or revoking the newest one would lower the version.
                 newest = newest.max(key.since);
+                if is_kept(key) {
+                    fingerprints.push(format!("{:X}", key.fingerprint));
+                }
             }
         }
-        let time = jiff::Timestamp::from_second(newest.into()).map_err(Error::input)?;
+        let version = version_of(newest, fingerprints.len())?;
         Ok(Some(Publication {
             base_url,
             channel: self.channel.clone().unwrap_or_default(),
@@ -74,9 +81,34 @@ impl RepositorySpec {
             label: self.label.clone(),
             keys: text::decode_lossy(&keys),
             fingerprints,
-            version: time.strftime("%Y%m%d.%H%M%S").to_string().parse()?,
+            version,
         }))
     }
+}
+
+impl Publication {
+    /// A `version` in kube-repo's table is only a floor, so that the next new key still rises above it.
+    pub(super) fn version_above(
+        &self,
+        floor: Option<Spanned<SourceVersion>>,
+    ) -> Spanned<SourceVersion> {
+        let ordered = |version: &SourceVersion| PackageVersion::new(&version.in_package());
+        match floor {
+            Some(floor) if ordered(&floor).cmp_in(&ordered(&self.version), Format::Rpm).is_gt() => {
+                floor
+            }
+            _ => self.version.clone().into(),
+        }
+    }
+}
+
+/// The time of the newest self-signature, so that a new or extended key is an upgrade, and then a number that
+/// rises as the keys become fewer, so that dropping an older key is one too. The keys alone cannot order
+/// every change: the gate refuses the rest, and names the remedy.
+fn version_of(newest_signature: u32, key_count: usize) -> Result<SourceVersion> {
+    let time = jiff::Timestamp::from_second(newest_signature.into()).map_err(Error::input)?;
+    let fewness = 100_usize.saturating_sub(key_count);
+    format!("{}.k{fewness}", time.strftime("%Y%m%d.%H%M%S")).parse()
 }
 
 fn public_key(path: &Path) -> Result<Certificate> {

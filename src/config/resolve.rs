@@ -86,7 +86,7 @@ impl Settings {
                 recipe.per_minor =
                     publication.channel.has_minor().then_some(true).or(recipe.per_minor);
                 if **name == *SUBSCRIBER {
-                    recipe.version.get_or_insert(publication.version.clone().into());
+                    recipe.version = Some(publication.version_above(recipe.version.take()));
                 }
             }
         }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::{SIGNATURE_SUFFIX, schema};
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
-use crate::model::{AdvisoryId, BaseUrl, Brand, Channel, Distro, DistroId, Series};
+use crate::model::{AdvisoryId, BaseUrl, Brand, Channel, Distro, DistroId, Priority, Series};
 
 pub const FILE: &str = "kubesmith-catalog.json";
 pub const LIMIT: u64 = 256 << 20;
@@ -40,7 +40,12 @@ pub struct Catalog {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<Brand>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub codename: Option<Brand>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub base_url: Option<BaseUrl>,
+    /// The one that its ready `kubernetes.repo` was written with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub priority: Option<Priority>,
     /// Whether apt has an `InRelease`, which not every signer can make.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub clearsigned: bool,
@@ -189,7 +194,9 @@ impl Catalog {
             packages: BTreeMap::new(),
             origin: None,
             label: None,
+            codename: None,
             base_url: None,
+            priority: None,
             clearsigned: false,
             kept_out: Vec::new(),
             withdrawn: Vec::new(),

@@ -1,6 +1,6 @@
 //! The name under which nodes subscribe to a set of packages.
 
-use super::{Series, is_word};
+use super::{DistroId, Format, Series, is_word};
 use crate::base::digest::sha256;
 use crate::base::spelling::{checked_string, require};
 
@@ -10,13 +10,14 @@ const NO_MINOR: &str = "main";
 
 fn check_name(text: &str) -> Result<(), &'static str> {
     require(
-        text.split('/').count() <= 2 && text.split('/').all(|it| is_word(it, "._-")),
-        "use letters, digits, `.`, `_` and `-`, one slash and one {minor}",
-    )
+        text.split('/').all(|step| is_word(step, "._-:")),
+        "use letters, digits, `.`, `_`, `-` and `:` between slashes, and at most one {minor}",
+    )?;
+    require(text.len() <= 255, "it may have 255 characters")
 }
 
 checked_string!(
-    /// One or two folders' names, safe in a URL as they stand.
+    /// The names of nested folders, safe in a URL as they stand.
     Channel,
     "a channel name",
     check_name
@@ -30,13 +31,22 @@ checked_string!(
 );
 
 impl Channel {
+    /// Where its repository for a distro lies. `any-deb` and `any-rpm` have no folder of their own, as upstream.
+    pub fn folder(&self, distro: &DistroId, format: Format) -> String {
+        if *distro == DistroId::any(format) {
+            format!("{self}/{format}")
+        } else {
+            format!("{self}/{distro}/{format}")
+        }
+    }
+
     /// For a release field. No two channels give the same words.
     pub fn words(&self) -> Vec<String> {
         let is_plain = |step: &str| {
             step.starts_with(|c: char| c.is_ascii_lowercase())
                 && (minor_named(step).is_some() || step.bytes().all(|it| it.is_ascii_lowercase()))
         };
-        let words = self.split(['/', '.', '_', '-']).filter(|it| !it.is_empty());
+        let words = self.split(['/', '.', '_', '-', ':']).filter(|it| !it.is_empty());
         // It starts with a letter and holds a digit, as no plain step but a minor does.
         let digest = (!self.split('/').all(is_plain))
             .then(|| format!("c0{}", &sha256(self.as_bytes())[..8]));
@@ -89,15 +99,39 @@ mod tests {
         assert!(
             !["testing", "stable/v1.34", "testing/v1.34.3", "testing/old"].into_iter().any(matches)
         );
-        for bad in ["a/b/c", "../a", "a/", "{minor}/{minor}", "{major}", ""] {
+        for bad in [
+            "a//b",
+            "a/../b",
+            ":a",
+            "a b",
+            &"a/".repeat(200),
+            "../a",
+            "a/",
+            "{minor}/{minor}",
+            "{major}",
+            "",
+        ] {
             assert!(bad.parse::<ChannelPattern>().is_err(), "{bad}");
         }
     }
 
     #[test]
+    fn upstreams_layout_is_a_channel() {
+        let pattern: ChannelPattern = "core:/stable:/{minor}".parse().unwrap();
+        let channel = pattern.of(Some(Series(1, 34)));
+        let own_distro = "el9".parse().unwrap();
+        assert_eq!(pattern.minor_in(&channel), Some(Series(1, 34)));
+        assert_eq!(channel.folder(&own_distro, Format::Rpm), "core:/stable:/v1.34/el9/rpm");
+        let any = DistroId::any(Format::Deb);
+        assert_eq!(channel.folder(&any, Format::Deb), "core:/stable:/v1.34/deb");
+    }
+
+    #[test]
     fn channels_that_look_alike_have_words_of_their_own() {
-        let names =
-            ["a/v1.34", "a.v1.34", "a-v1.34", "A/v1.34", "a_v1.34", "v1.34", "v1/34", "a/b", "a.b"];
+        let names = [
+            "a/v1.34", "a.v1.34", "a-v1.34", "A/v1.34", "a_v1.34", "v1.34", "v1/34", "a/b", "a.b",
+            "a:/b", "a:b",
+        ];
         let words = names.map(|it| it.parse::<Channel>().unwrap().words().join("."));
         assert_eq!(words[0], "a.v1.34");
         assert_eq!(BTreeSet::from(words).len(), names.len());

@@ -2,6 +2,8 @@
 //!
 //! A manifest carries its templates, recipes and distros, so only what code decides is listed here.
 
+use super::Priority;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Conventions {
     /// Those of 0.1.0.
@@ -51,6 +53,14 @@ impl Conventions {
     /// Whether a `content` or a template that holds a private key is closed to other users by default.
     pub fn guards_private_keys(self) -> bool {
         self == Self::Current
+    }
+
+    /// The rank that kube-repo gives an rpm repository.
+    pub fn priority(self) -> Priority {
+        match self {
+            Self::First | Self::Second => Priority::UNRECORDED,
+            Self::Current => Priority::CURRENT,
+        }
     }
 
     pub fn has_posttrans(self) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Compressor, DistroId, Format, InstallPath, RelationName, Series};
+use super::{Compressor, DistroId, Format, InstallPath, RelationName, Series, upstream_release};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum PackageManager {
@@ -47,7 +47,49 @@ pub struct Distro {
     pub os_release: Vec<String>,
 }
 
+impl PackageManager {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Apt => "apt",
+            Self::Dnf => "dnf",
+            Self::Yum => "yum",
+            Self::Zypper => "zypper",
+            Self::Tdnf => "tdnf",
+        }
+    }
+}
+
 impl Distro {
+    /// Those that its nodes may have, its own first.
+    pub fn managers(&self) -> Vec<PackageManager> {
+        let mut managers = vec![self.package_manager];
+        let others: &[PackageManager] = match self.format {
+            Format::Rpm if self.id.is_any() => &[
+                PackageManager::Dnf,
+                PackageManager::Zypper,
+                PackageManager::Yum,
+                PackageManager::Tdnf,
+            ],
+            Format::Deb | Format::Rpm => &[],
+        };
+        managers.extend(others.iter().filter(|other| **other != self.package_manager));
+        managers
+    }
+
+    /// Whether its nodes have that glibc. For every distro at once, each node's package manager decides.
+    pub fn may_have_glibc(&self, needed: Series) -> bool {
+        self.id.is_any() || needed <= self.glibc
+    }
+
+    /// The whole release field, from what `release_stem` gives.
+    pub fn release_field(&self, stem: &str) -> String {
+        if self.dist_tag.is_any() {
+            upstream_release(stem, self.format)
+        } else {
+            format!("{stem}.{}", self.dist_tag)
+        }
+    }
+
     /// Its id, then its aliases.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         std::iter::once(&self.id).chain(&self.aliases).map(|name| &**name)

@@ -1,5 +1,6 @@
 //! The types that every layer shares. Each is checked when it is parsed, so inner code never checks again.
 
+mod advice;
 mod arch;
 mod blob;
 mod bytes;
@@ -26,6 +27,7 @@ mod subscription;
 mod time;
 mod version;
 
+pub use advice::*;
 pub use arch::*;
 pub use blob::*;
 pub use bytes::*;

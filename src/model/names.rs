@@ -1,5 +1,6 @@
 //! Names and paths that are safe wherever we write them.
 
+use super::Format;
 use crate::base::path::check_steps;
 use crate::base::spelling::{checked_string, require};
 
@@ -39,10 +40,30 @@ checked_string!(
     DistroId,
     "a distro id",
     |text| require(
-        is_word(text, ".") && is_lower_case(text) && !text.ends_with('.') && !text.contains(".."),
+        Format::ALL.iter().any(|format| text == any_distro(*format))
+            || (is_word(text, ".") && is_lower_case(text) && !text.ends_with('.') && !text.contains("..")),
         "use lower-case letters, digits and single dots"
     )
 );
+
+fn any_distro(format: Format) -> &'static str {
+    match format {
+        Format::Deb => "any-deb",
+        Format::Rpm => "any-rpm",
+    }
+}
+
+impl DistroId {
+    /// The id that stands for every distro of a format. Its packages are named and placed as upstream's are,
+    /// so it is in no release field and no repository's path.
+    pub fn any(format: Format) -> Self {
+        Self(any_distro(format).to_owned())
+    }
+
+    pub fn is_any(&self) -> bool {
+        Format::ALL.iter().any(|format| self.0 == any_distro(*format))
+    }
+}
 
 checked_string!(
     /// The start of the release field, in the characters that both formats allow there.

@@ -32,6 +32,20 @@ pub fn release_stem<'a>(
     stem
 }
 
+/// The field as upstream's build service writes it: revision 2 is `2.1` in a deb, and `150500.2.1` in an rpm.
+/// The `.1` follows the revision's first number, so that `1+fix1` and `1.1` still sort above `1`.
+pub fn upstream_release(stem: &str, format: Format) -> String {
+    let prefix = match format {
+        Format::Deb => "",
+        Format::Rpm => "150500.",
+    };
+    let rest = stem.trim_start_matches(|c: char| c.is_ascii_digit());
+    match &stem[..stem.len() - rest.len()] {
+        "" => format!("{prefix}{stem}"),
+        number => format!("{prefix}{number}.1{rest}"),
+    }
+}
+
 /// Two builds that one format's package manager orders otherwise than their numbers say.
 pub struct Misorder {
     newer: PackageVersion,
@@ -65,5 +79,23 @@ impl std::fmt::Display for Misorder {
         };
         let place = if *are_equal { "level with" } else { "below" };
         write!(f, "{manager} sorts {newer} {place} {older}, so no upgrade would bring it")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn upstreams_spelling_keeps_the_order_of_revisions() {
+        let ascending = ["1~bpo", "1", "1a", "1+fix1", "1.1", "1.2", "1.10", "2", "10"];
+        for (format, first) in [(Format::Deb, "1.1"), (Format::Rpm, "150500.1.1")] {
+            let release = |revision| upstream_release(&release_stem(revision, [], format), format);
+            assert_eq!(release("1"), first);
+            let versions = ascending.map(|it| PackageVersion::new(&format!("1-{}", release(it))));
+            for [older, newer] in versions.array_windows() {
+                assert!(older.cmp_in(newer, format).is_lt(), "{format}: {older}, {newer}");
+            }
+        }
     }
 }

@@ -3,24 +3,22 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Channel, Distro, Format, PackageManager, is_word};
+use super::{Channel, Commands, Distro, Format, HeldPackages, PackageManager, is_word};
 use crate::base::error::{Error, Result};
 use crate::base::spelling::{checked_string, require, spelled_as_string};
 
 const KEYRING: &str = "/etc/apt/keyrings/kubernetes.asc";
-/// The packages that a routine upgrade must leave alone.
-const HELD: &str = "kubelet kubeadm kubectl";
 
 /// Where a repository is served, with no trailing slash.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BaseUrl(String);
 
 checked_string!(
-    /// A repository's origin or label. In an apt pin, other marks would be patterns or separators.
+    /// A repository's origin, label or codename. In an apt pin, other marks would be patterns or separators.
     Brand,
-    "an origin or a label",
+    "an origin, a label or a codename",
     |text| require(is_word(text, " ._-"), "use ASCII letters, digits, spaces, `.`, `_` and `-`")
 );
 
@@ -33,18 +31,30 @@ impl Default for Brand {
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Subscription {
-    /// Where `text` belongs on the node.
-    pub file: &'static str,
     pub text: String,
     pub key_url: Option<String>,
     /// Where the node must keep the key, if its package manager does not fetch it.
     pub key_file: Option<&'static str>,
-    /// What gives the node the key, in that case.
-    pub key_command: Option<String>,
     /// What keeps another repository's package from winning by its epoch, where `text` cannot.
     pub pin: Option<PinFile>,
+    /// For the distro's own package manager.
+    #[serde(flatten)]
+    pub steps: Steps,
+    /// For the others, where one repository serves every distro of its format.
+    pub other_managers: Vec<Steps>,
+}
+
+/// The part of a subscription that depends on the node's package manager.
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Steps {
+    pub manager: PackageManager,
+    /// Where the subscription's text belongs on the node.
+    pub file: &'static str,
+    /// What gives the node the key, if its package manager does not fetch it.
+    pub key_command: Option<String>,
     pub hold: String,
-    /// With VERSION and REVISION to fill in.
+    /// With VERSION-REVISION to fill in.
     pub rollback: String,
 }
 
@@ -54,6 +64,17 @@ pub struct PinFile {
     pub text: String,
 }
 
+/// An rpm repository's rank among a node's others. The lower number wins, and the usual one is 99.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Priority(u8);
+
+impl Priority {
+    /// Amazon Linux gives its own repositories 10, and has an old cri-tools there.
+    pub const CURRENT: Self = Self(5);
+    /// That of a catalog or a manifest that names none.
+    pub const UNRECORDED: Self = Self(40);
+}
+
 /// One repository, as a node sees it.
 pub struct Address<'a> {
     pub base_url: &'a BaseUrl,
@@ -61,6 +82,7 @@ pub struct Address<'a> {
     pub distro: &'a Distro,
     pub origin: &'a Brand,
     pub label: Option<&'a Brand>,
+    pub priority: Priority,
 }
 
 /// Where upstream's repositories keep their public key.
@@ -71,9 +93,19 @@ pub fn key_file(format: Format) -> &'static str {
     }
 }
 
+impl PackageManager {
+    pub fn subscription_file(self) -> &'static str {
+        match self {
+            Self::Apt => "/etc/apt/sources.list.d/kubernetes.sources",
+            Self::Zypper => "/etc/zypp/repos.d/kubernetes.repo",
+            Self::Dnf | Self::Yum | Self::Tdnf => "/etc/yum.repos.d/kubernetes.repo",
+        }
+    }
+}
+
 impl Address<'_> {
     fn url(&self) -> String {
-        format!("{}/{}/{}/{}/", self.base_url, self.channel, self.distro.id, self.distro.format)
+        format!("{}/{}/", self.base_url, self.channel.folder(&self.distro.id, self.distro.format))
     }
 
     pub fn key_url(&self) -> String {
@@ -81,66 +113,48 @@ impl Address<'_> {
     }
 
     /// With no key, the node checks nothing.
-    pub fn subscription(&self, key_url: Option<String>) -> Subscription {
-        let exclude = |file| format!("echo 'exclude={HELD}' >>{file}");
-        let version = format!("VERSION-REVISION.{}", self.distro.dist_tag);
-        let plain = Subscription {
-            file: "/etc/yum.repos.d/kubernetes.repo",
-            text: self.repo_file(key_url.as_deref()),
+    pub fn subscription(&self, key_url: Option<String>, held: &HeldPackages) -> Subscription {
+        let steps = |manager| self.steps(manager, key_url.as_deref(), held);
+        let own_manager = self.distro.package_manager;
+        let others = self.distro.managers().into_iter().filter(|manager| *manager != own_manager);
+        let mut subscription = Subscription {
+            text: String::new(),
             key_url: key_url.clone(),
             key_file: None,
-            key_command: None,
             pin: None,
-            hold: exclude("/etc/dnf/dnf.conf"),
-            rollback: format!("dnf downgrade --setopt=exclude= kubelet-{version}"),
+            steps: steps(own_manager),
+            other_managers: others.map(steps).collect(),
         };
-        match self.distro.package_manager {
-            PackageManager::Dnf => plain,
-            PackageManager::Yum => Subscription {
-                hold: exclude("/etc/yum.conf"),
-                rollback: format!("yum downgrade --disableexcludes=all kubelet-{version}"),
-                ..plain
-            },
-            PackageManager::Tdnf => Subscription {
-                // It checks an index against gpg's own keyring.
-                key_command: key_url.map(|url| format!("curl -fsSL {url} | gpg --import")),
-                hold: format!("echo 'excludepkgs={HELD}' >>/etc/tdnf/tdnf.conf"),
-                rollback: format!("tdnf downgrade --disableexcludes kubelet-{version}"),
-                ..plain
-            },
-            PackageManager::Zypper => Subscription {
-                file: "/etc/zypp/repos.d/kubernetes.repo",
-                // Left to itself, zypper checks no package that a signed index lists, and never refreshes.
-                text: format!(
-                    "{}pkg_gpgcheck={}\nautorefresh=1\n",
-                    plain.text,
-                    u8::from(key_url.is_some())
-                ),
-                hold: format!("zypper addlock {HELD}"),
-                rollback: format!(
-                    "zypper removelock kubelet && zypper install --oldpackage kubelet={version} && zypper addlock kubelet"
-                ),
-                ..plain
-            },
-            PackageManager::Apt => Subscription {
-                file: "/etc/apt/sources.list.d/kubernetes.sources",
-                text: self.sources(key_url.is_some()),
-                key_file: key_url.as_ref().map(|_| KEYRING),
-                key_command: key_url
-                    .map(|url| format!("curl -fsSL --create-dirs -o {KEYRING} {url}")),
-                pin: Some(PinFile {
-                    file: "/etc/apt/preferences.d/kubernetes.pref",
-                    text: format!(
-                        "Package: *\nPin: release o={}\nPin-Priority: 600\n",
-                        self.origin
-                    ),
-                }),
-                hold: format!("apt-mark hold {HELD}"),
-                rollback: format!(
-                    "apt-get install --allow-downgrades --allow-change-held-packages kubelet={version} && apt-mark hold kubelet"
-                ),
-                ..plain
-            },
+        match self.distro.format {
+            Format::Deb => {
+                subscription.text = self.sources(key_url.is_some());
+                subscription.key_file = key_url.map(|_| KEYRING);
+                subscription.pin = Some(self.pin());
+            }
+            Format::Rpm => subscription.text = self.repo_file(key_url.as_deref()),
+        }
+        subscription
+    }
+
+    fn steps(&self, manager: PackageManager, key_url: Option<&str>, held: &HeldPackages) -> Steps {
+        let key_command = key_url.and_then(|url| match manager {
+            PackageManager::Apt => Some(format!("curl -fsSL --create-dirs -o {KEYRING} {url}")),
+            // It checks an index against gpg's own keyring.
+            PackageManager::Tdnf => Some(format!("curl -fsSL {url} | gpg --import")),
+            PackageManager::Dnf | PackageManager::Yum | PackageManager::Zypper => None,
+        });
+        let version = match &self.distro.dist_tag {
+            tag if tag.is_any() => "VERSION-REVISION".to_owned(),
+            tag => format!("VERSION-REVISION.{tag}"),
+        };
+        let names = Vec::from_iter(held.kubernetes.iter().chain(&held.others).map(String::as_str));
+        let versions = Vec::from_iter(held.kubernetes.iter().map(|name| (&**name, &*version)));
+        Steps {
+            manager,
+            file: manager.subscription_file(),
+            key_command,
+            hold: Commands::of(manager).hold(&names),
+            rollback: Commands::of(manager).rollback_to(&versions),
         }
     }
 
@@ -150,14 +164,29 @@ impl Address<'_> {
         format!("Types: deb\nURIs: {}\nSuites: /\n{trust}\n", self.url())
     }
 
-    /// The lower priority wins, and the usual one is 99.
+    fn pin(&self) -> PinFile {
+        PinFile {
+            file: "/etc/apt/preferences.d/kubernetes.pref",
+            text: format!("Package: *\nPin: release o={}\nPin-Priority: 600\n", self.origin),
+        }
+    }
+
     fn repo_file(&self, key_url: Option<&str>) -> String {
-        let (name, url) = (self.label.map_or("Kubernetes", |it| it), self.url());
+        let name = self.label.map_or("Kubernetes", |label| label);
         let check = u8::from(key_url.is_some());
-        let key = key_url.map(|url| format!("gpgkey={url}\n")).unwrap_or_default();
-        format!(
-            "[kubernetes]\nname={name}\nbaseurl={url}\nenabled=1\ngpgcheck={check}\nrepo_gpgcheck={check}\n{key}priority=40\n"
-        )
+        let mut text = format!(
+            "[kubernetes]\nname={name}\nbaseurl={}\nenabled=1\ngpgcheck={check}\nrepo_gpgcheck={check}\n",
+            self.url()
+        );
+        if let Some(url) = key_url {
+            text += &format!("gpgkey={url}\n");
+        }
+        text += &format!("priority={}\n", self.priority.0);
+        if self.distro.managers().contains(&PackageManager::Zypper) {
+            // Left to itself, zypper checks no package that a signed index lists, and never refreshes.
+            text += &format!("pkg_gpgcheck={check}\nautorefresh=1\n");
+        }
+        text
     }
 }
 

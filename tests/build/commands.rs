@@ -8,7 +8,7 @@ fn distros_lists_every_one() {
     let report = sandbox.kubesmith("distros --json").exits(0).json();
     let ids: Vec<_> =
         report["distros"].as_array().unwrap().iter().map(|it| it["id"].as_str().unwrap()).collect();
-    let expected = "debian11 debian12 debian13 ubuntu22.04 ubuntu24.04 ubuntu26.04 amzn2 amzn2023 azurelinux3 el7 el8 el9 el10 fedora suse15";
+    let expected = "debian11 debian12 debian13 ubuntu22.04 ubuntu24.04 ubuntu26.04 any-deb amzn2 amzn2023 azurelinux3 el7 el8 el9 el10 fedora suse15 any-rpm";
     assert_eq!(ids.join(" "), expected);
     sandbox.kubesmith("distros").says(0, &["/etc/sysconfig/kubelet", "rocky9"]);
 }

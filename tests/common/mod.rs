@@ -28,10 +28,11 @@ pub fn cache(name: &str) -> PathBuf {
     root.join("kubesmith-dev").join(name)
 }
 
-/// How many built-in distros there are, of one format or of both.
+/// How many distros `--distro all` means, of one format or of both.
 pub fn distro_count(format: Option<&str>) -> usize {
     let report = Sandbox::new().kubesmith("distros --json").json();
     let distros = report["distros"].as_array().unwrap().iter();
+    let distros = distros.filter(|it| !it["id"].as_str().unwrap().starts_with("any-"));
     distros.filter(|it| format.is_none_or(|format| it["format"] == format)).count()
 }
 

@@ -14,6 +14,7 @@ mod abuse;
 mod bundle;
 mod channels;
 mod damage;
+mod drop_in;
 mod fixtures;
 mod gate;
 mod imports;

@@ -32,10 +32,12 @@ fn kube_repo_holds_the_ready_files_and_the_keys() {
     assert!(!publisher.kubesmith(&format!("{PUBLISH} own")).exits(0).stderr.contains("warning"));
     let script = format!(
         "dpkg-deb -x own/{deb} root; served=repo/stable/v1.34
-         cmp {{root/etc/apt/sources.list.d,$served/debian12/deb}}/kubernetes.sources
+         cmp {{root/usr/share/kube-repo,$served/debian12/deb}}/kubernetes.sources
          cmp {{root/etc/apt/preferences.d,$served/debian12/deb}}/kubernetes.pref
          cat $served/debian12/deb/{{Release,kubernetes.pref}} $served/el9/rpm/kubernetes.repo
          gpg --show-keys root/usr/share/kube-repo/keys.asc | grep -c ^pub
+         kubesmith build --package kube-repo --kubernetes-version 1.34 --distro any-deb,any-rpm --stage staged
+         find staged -path '*/libexec/*' -type f | xargs shellcheck
          kubesmith channel check repo; kubesmith lint own --strict
          rm kubesmith.toml *.pub; kubesmith reproduce own"
     );
@@ -43,9 +45,39 @@ fn kube_repo_holds_the_ready_files_and_the_keys() {
         "Origin: Example Org\nLabel: Nodes\n",
         "Pin: release o=Example Org\n",
         "name=Nodes\nbaseurl=https://example.org/k8s/stable/v1.34/el9/rpm/\n",
+        "\npriority=5\n",
         "\n2\n",
     ];
     publisher.sh(&script).says(0, &said);
+}
+
+#[test]
+fn each_step_of_changing_a_key_gives_an_upgrade_and_a_version_is_a_floor() {
+    let publisher = Publisher::new();
+    for (name, date) in [("first", "20240101"), ("second", "20250101"), ("third", "20260101")] {
+        publisher.key_with(
+            name,
+            "ed25519 sign never",
+            &format!("--faked-system-time {date}T000000!"),
+        );
+    }
+    let version = |keys: &str, more: &str| {
+        publisher.write("kubesmith.toml", format!("{more}\n{TABLE}public-keys = [{keys}]"));
+        let plan =
+            "build --package kube-repo --kubernetes-version 1.34 --distro debian12 --dry-run";
+        publisher.kubesmith(plan).ok().split('_').nth(1).unwrap().to_owned()
+    };
+    let floor = "package.kube-repo = { version = '20250101.000000.k99', revision = '2' }";
+    let versions = [
+        version("'first.pub'", ""),
+        version("'first.pub', 'second.pub'", ""),
+        version("'second.pub'", ""),
+        version("'first.pub'", floor),
+        version("'first.pub', 'third.pub'", floor),
+    ];
+    for [older, newer] in versions.array_windows() {
+        publisher.sh(&format!("dpkg --compare-versions {older} lt {newer}")).ok();
+    }
 }
 
 #[test]
@@ -63,6 +95,26 @@ fn each_channels_kube_repo_has_its_own_name_and_stays_in_that_channel() {
         .says(0, &["subscribes to testing/v1.34, so it stays out of stable/v1.34"]);
     let promoted = publisher.listed("stable/v1.34/el9/rpm");
     assert!(promoted.len() == 2 && promoted[0].ends_with("-1.stable.v1.34"), "{promoted:?}");
+}
+
+#[test]
+fn the_advice_names_renamed_packages_and_those_that_are_tied_to_kubelet() {
+    let publisher = Publisher::new();
+    let config = "package.kubelet.name = 'acme-kubelet'
+        package.tied = { version-from = 'kubernetes', arch = 'all', depends = ['kubelet = build'] }
+        package.loose = { version = '1.0', arch = 'all', depends = ['kubelet >= 1.30'] }";
+    publisher.write("kubesmith.toml", format!("{config}\n{TABLE}"));
+    publisher.build_whole("1.34.3", "--out own");
+    let report = publisher.kubesmith(&format!("{PUBLISH} own --json")).exits(0).json();
+    for repository in report["repositories"].as_array().unwrap() {
+        for command in ["hold", "rollback"] {
+            let command = repository["subscription"][command].as_str().unwrap();
+            assert!(
+                command.contains(" acme-kubelet tied") && !command.contains("loose"),
+                "{command}"
+            );
+        }
+    }
 }
 
 #[test]

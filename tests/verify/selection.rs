@@ -56,6 +56,18 @@ fn packages_that_name_no_distro_go_where_the_flags_say() {
 }
 
 #[test]
+fn packages_for_any_distro_go_where_the_flags_say_and_never_mix_with_a_distros_own() {
+    let bench = Bench::new("any-deb,any-rpm");
+    assert_eq!(targets(&bench, ""), ["debian12", "debian13", "ubuntu24.04", "el9"]);
+    assert_eq!(targets(&bench, "--distro leap15"), ["suse15"]);
+    assert_eq!(targets(&bench, "--distro any-rpm"), ["el9"]);
+    assert_eq!(targets(&bench, "dist/any-deb --image debian11=localhost/absent"), ["debian11"]);
+    bench.verify("dist/any-deb --distro any-rpm").says(2, &["none of the packages is for any-rpm"]);
+    bench.build("1.34.3", "--distro el9");
+    assert_eq!(targets(&bench, "dist/el9 dist/any-rpm"), ["el9/1.34.3-1", "el9/1.34.3-150500.1.1"]);
+}
+
+#[test]
 fn a_distro_of_the_manifest_needs_no_config_file() {
     let bench = Bench::configured("acme1", "[distro.acme1]\ninherits = 'el9'");
     bench.sh("rm kubesmith.toml").ok();

@@ -41,7 +41,7 @@ fn dated(entries: &[ChangelogEntry], distro: &Distro) -> Vec<HistoryEntry> {
         // Debian's tools want each entry later than the one below it.
         time = entry.date.noon().max(time + 1);
         let mut version = entry.version.in_package(distro.format);
-        version.release += &format!(".{}", distro.dist_tag);
+        version.release = distro.release_field(&version.release);
         let changes = entry.changes.iter().map(ToString::to_string).collect();
         history.push(HistoryEntry { version, time, changes, fixes: entry.fixes.clone() });
     }

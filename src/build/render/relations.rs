@@ -158,7 +158,7 @@ fn glibc(source: &Source, distro: &Distro) -> Result<Option<Relation>> {
     let Some((need, label)) = needs.max() else {
         return Ok(None);
     };
-    if need.series > distro.glibc {
+    if !distro.may_have_glibc(need.series) {
         let message = format!("{label} needs glibc {need}, but {} has {}", distro.id, distro.glibc);
         return Err(Error::input(message)
             .help("leave that distro out, or link the binary against an older glibc"));

@@ -5,9 +5,9 @@ use minijinja::value::Serde;
 
 use super::templates::Templates;
 use crate::config::Publication;
-use crate::model::{Address, Source};
+use crate::model::{Address, HeldPackages, PackageManager, Source};
 
-const KEYS_FILE: &str = "/usr/share/kube-repo/keys.asc";
+const FOLDER: &str = "/usr/share/kube-repo";
 
 pub fn define(templates: &mut Templates<'_>, source: &Source) {
     let Some((publication, channel)) =
@@ -22,15 +22,25 @@ pub fn define(templates: &mut Templates<'_>, source: &Source) {
         distro: templates.distro,
         origin,
         label: label.as_ref(),
+        priority: templates.settings.conventions.priority(),
     };
-    let subscription = address.subscription(Some(format!("file://{KEYS_FILE}")));
+    let keys_file = format!("{FOLDER}/keys.asc");
+    let key_url = Some(format!("file://{keys_file}"));
+    let subscription = address.subscription(key_url, &HeldPackages::default());
+    let file = subscription.steps.file;
+    let mut others = subscription.other_managers.iter();
+    let zypper = others.find(|steps| steps.manager == PackageManager::Zypper);
     let repository = context! {
         channel => &*channel,
-        file => subscription.file,
+        base_url => base_url.to_string(),
+        file,
+        zypper_file => zypper.map(|steps| steps.file),
+        shipped_file => format!("{FOLDER}/{}", file.rsplit('/').next().unwrap_or(file)),
+        key_file => subscription.key_file,
         text => subscription.text,
         pin => Serde(&subscription.pin),
         keys,
-        keys_file => KEYS_FILE,
+        keys_file,
     };
     templates.define(context! { repository });
 }

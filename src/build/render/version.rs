@@ -15,7 +15,7 @@ pub fn of(settings: &Settings, source: &Source, distro: &Distro) -> PackageVersi
     } else {
         revision(settings, source)
     };
-    let release = format!("{stem}.{}", distro.dist_tag);
+    let release = distro.release_field(&stem);
     PackageVersion { epoch: None, upstream: source.version.in_package(), release }
 }
 

@@ -76,7 +76,7 @@ pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>
     let is_foreign = |it: &Relation| {
         !is_built_in(&it.name)
             && listings.iter().all(|own| own.name != it.name)
-            && glibc_needed(it).is_none_or(|it| it <= distro.glibc)
+            && glibc_needed(it).is_none_or(|needed| distro.may_have_glibc(needed))
     };
     let solver = Solver::new(&listings, distro, arch.name_in(distro.format), &is_foreign);
     let solved = solver.solve(&roots);

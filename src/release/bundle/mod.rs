@@ -27,7 +27,7 @@ use crate::base::{text, walk};
 use crate::config::Config;
 use crate::format::image_archives::Archives;
 use crate::manifest::{CHECKSUMS, SIGNATURE_SUFFIX};
-use crate::model::{Arch, DistroId, Format, PackageVersion};
+use crate::model::{Arch, Channel, DistroId, Format, PackageVersion};
 use choose::Chosen;
 
 const INSTALL_SCRIPT: &str = include_str!("../../../templates/bundle/install.sh.j2");
@@ -161,8 +161,9 @@ fn install_script(Chosen { distro, arch, packages, .. }: &Chosen<'_>) -> Result<
     let variables = context! {
         distro => &*distro.id,
         manager => Serde(distro.package_manager),
+        managers => Serde(distro.managers()),
         machine => arch.name_in(Format::Rpm),
-        repository => format!("{CHANNEL}/{}/{}", distro.id, distro.format),
+        repository => CHANNEL.parse::<Channel>()?.folder(&distro.id, distro.format),
         packages => Vec::from_iter(operands).join(" "),
     };
     environment.render_str(INSTALL_SCRIPT, variables).map_err(Error::machine)

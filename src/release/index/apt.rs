@@ -48,5 +48,7 @@ fn release_fields(catalog: &Catalog) -> Result<String> {
     let date = date.strftime("%a, %d %b %Y %T UTC");
     let origin = catalog.origin.clone().unwrap_or_default();
     let label = catalog.label.as_ref().map(|it| format!("Label: {it}\n")).unwrap_or_default();
-    Ok(format!("Origin: {origin}\n{label}Date: {date}\nAcquire-By-Hash: yes\nSHA256:\n"))
+    let codename =
+        catalog.codename.as_ref().map(|it| format!("Codename: {it}\n")).unwrap_or_default();
+    Ok(format!("Origin: {origin}\n{label}{codename}Date: {date}\nAcquire-By-Hash: yes\nSHA256:\n"))
 }

@@ -10,8 +10,9 @@ mod yum;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub use crate::release::store::Place;
 pub use audit::{Damage, audit};
-pub use files::IndexFile;
+use files::IndexFile;
 
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
@@ -19,7 +20,9 @@ use crate::format::bounded::Depth;
 use crate::format::deb::upload::Sums;
 use crate::format::{compress, deb, package_file};
 use crate::manifest::catalog::Catalog;
-use crate::model::{Address, Channel, Format, Subscription, key_file};
+use crate::model::{
+    Address, Channel, DistroId, Format, HeldPackages, Priority, Subscription, key_file,
+};
 use crate::release::sign::{self, Checked, Rpm, Signer};
 use files::{Indexes, Packer};
 
@@ -77,6 +80,7 @@ pub fn write(
     channel: &Channel,
     signer: Option<&Signer>,
 ) -> Result<[Vec<IndexFile>; 2]> {
+    catalog.priority = Some(Priority::CURRENT);
     let Indexes { by_digest, mut by_name, top } =
         unsigned(catalog, channel, signer.is_some(), &gzip)?;
     let names = by_digest.iter().map(|(name, _)| name.parse()).collect::<Result<_>>()?;
@@ -104,15 +108,21 @@ pub fn is_clearsigned(format: Format, signer: &Signer) -> bool {
     }
 }
 
-pub fn subscription(catalog: &Catalog, channel: &Channel, is_signed: bool) -> Option<Subscription> {
+pub fn subscription(
+    catalog: &Catalog,
+    channel: &Channel,
+    is_signed: bool,
+    held: &HeldPackages,
+) -> Option<Subscription> {
     let address = Address {
         base_url: catalog.base_url.as_ref()?,
         channel,
         distro: &catalog.distro,
         origin: &catalog.origin.clone().unwrap_or_default(),
         label: catalog.label.as_ref(),
+        priority: catalog.priority.unwrap_or(Priority::UNRECORDED),
     };
-    Some(address.subscription(is_signed.then(|| address.key_url())))
+    Some(address.subscription(is_signed.then(|| address.key_url()), held))
 }
 
 fn unsigned(
@@ -125,8 +135,14 @@ fn unsigned(
         Format::Deb => apt::indexes(catalog, pack)?,
         Format::Rpm => yum::indexes(catalog, pack)?,
     };
-    if let Some(Subscription { file, text, pin, .. }) = subscription(catalog, channel, is_signed) {
-        for (path, text) in [(file, text)].into_iter().chain(pin.map(|it| (it.file, it.text))) {
+    if catalog.distro.id == DistroId::any(catalog.distro.format) {
+        let text = "The packages here are for every distro, so their path names none.\n";
+        indexes.by_name.insert(0, (Place::ANY_DISTRO_MARKER.to_owned(), text.into()));
+    }
+    let subscription = subscription(catalog, channel, is_signed, &HeldPackages::default());
+    if let Some(Subscription { steps, text, pin, .. }) = subscription {
+        for (path, text) in [(steps.file, text)].into_iter().chain(pin.map(|it| (it.file, it.text)))
+        {
             indexes
                 .by_name
                 .push((path.rsplit('/').next().unwrap_or(path).to_owned(), text.into_bytes()));

@@ -113,7 +113,7 @@ impl<'a> Import<'a> {
         let declared = package.relations(RelationKind::Depends).filter_map(glibc_needed);
         let linked = binaries(package).filter_map(|(_, facts)| Some(facts.glibc.as_ref()?.series));
         if let Some(needed) = declared.chain(linked).max()
-            && needed > distro.glibc
+            && !distro.may_have_glibc(needed)
         {
             return Some(format!("it needs glibc {needed}, and the distro has {}", distro.glibc));
         }

@@ -2,6 +2,7 @@
 
 mod change;
 mod destination;
+mod held;
 mod import;
 pub mod key_expiry;
 mod offer;

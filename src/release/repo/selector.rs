@@ -7,7 +7,7 @@ use std::str::FromStr;
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
 use crate::manifest::catalog::Catalog;
-use crate::model::{Format, Version, is_word, release_stem};
+use crate::model::{DistroId, Format, Version, is_word, release_stem, upstream_release};
 
 #[derive(Clone, Debug)]
 pub struct Selector {
@@ -29,7 +29,7 @@ impl Selector {
         ];
         let mut given = self.packaged.iter().chain([&self.version]);
         let is_spelled = |given: &String| {
-            let in_formats = Format::ALL.map(|format| in_release_field(given, format));
+            let in_formats = Format::ALL.map(|format| in_release_field(given, format, dist_tag));
             in_formats.iter().flatten().chain([given]).any(|it| spellings.contains(&Some(it)))
         };
         self.package.eq_ignore_ascii_case(package) && given.any(is_spelled)
@@ -88,9 +88,14 @@ fn entries(catalog: &Catalog) -> impl Iterator<Item = (&RelativePath, &str, &str
 }
 
 /// `1.34.3-1+fix1` as a package spells it.
-fn in_release_field(given: &str, format: Format) -> Option<String> {
+fn in_release_field(given: &str, format: Format, dist_tag: &str) -> Option<String> {
     let (upstream, revision) = given.split_once('-')?;
-    Some(format!("{upstream}-{}", release_stem(revision, [], format)))
+    let stem = release_stem(revision, [], format);
+    if *dist_tag == *DistroId::any(format) {
+        Some(format!("{upstream}-{}", upstream_release(&stem, format)))
+    } else {
+        Some(format!("{upstream}-{stem}"))
+    }
 }
 
 impl FromStr for Selector {
@@ -135,6 +140,14 @@ mod tests {
         assert!(withdraws("kubelet=1.34.3-rc1", "1.34.3-rc1.el9"));
         assert!(withdraws("kubelet=v1.35.0-rc.1", "1.35.0~rc.1-1.el9"));
         assert!(withdraws("kubelet=1.35.0~rc.1-1.el9", "1.35.0~rc.1-1.el9"));
+    }
+
+    #[test]
+    fn a_revision_is_found_in_upstreams_spelling() {
+        let selector: Selector = "kubelet=1.34.3-2".parse().unwrap();
+        assert!(selector.matches("kubelet", "1.34.3-2.1", "any-deb"));
+        assert!(selector.matches("kubelet", "1.34.3-150500.2.1", "any-rpm"));
+        assert!(!selector.matches("kubelet", "1.34.3-150500.1.1", "any-rpm"));
     }
 
     #[test]

@@ -27,7 +27,7 @@ impl Sealed {
             return Ok(None);
         };
         let label = store.label(&place.file(catalog::FILE)?);
-        let catalog = Catalog::parse(&label, &bytes)?;
+        let catalog = place.parse_catalog(&label, &bytes)?;
         // First, as its run deletes it only after the usual one is in place.
         let waiting = store.read(place, &pending_file(&bytes))?;
         let pending = waiting.as_ref().map(|_| pending_file(&bytes));

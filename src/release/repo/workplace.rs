@@ -70,6 +70,7 @@ impl<'a> Workplace<'a> {
         plan(&mut bench)?;
         let repositories = bench.repositories.into_values().collect();
         let mut change = Change::new(self.tools(), repositories, self.base_url)?;
+        check_apart(&change, &bench.places)?;
         self.announce_new_channels(&change, &bench.places);
 
         let refusals = change.judge(admission.seal.as_ref())?;
@@ -170,4 +171,16 @@ impl<'a> Workbench<'a> {
             work,
         )
     }
+}
+
+/// A repository's folder is replaced whole, so no other may lie in it.
+fn check_apart(change: &Change<'_>, places: &BTreeSet<Place>) -> Result<()> {
+    for new in change.new_places() {
+        let mut others = places.iter().chain(change.new_places());
+        if let Some(other) = others.find(|other| new.overlaps(other)) {
+            let message = format!("{new} would share its folder with the repository {other}");
+            return Err(Error::input(message).help("choose another channel"));
+        }
+    }
+    Ok(())
 }

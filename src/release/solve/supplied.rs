@@ -15,7 +15,7 @@ pub fn distro_supplies(distro: &Distro, more: &[Line], wanted: &Relation) -> boo
     let is_named = known.any(|it| it == stem)
         || distro.dependency_names.values().any(|it| **it == wanted.name)
         || more.iter().any(|it| **it == wanted.name || **it == *stem);
-    is_named && glibc_needed(wanted).is_none_or(|it| it <= distro.glibc)
+    is_named && glibc_needed(wanted).is_none_or(|needed| distro.may_have_glibc(needed))
 }
 
 pub fn glibc_needed(wanted: &Relation) -> Option<Series> {

@@ -23,8 +23,9 @@ pub fn places(root: &Path) -> Result<BTreeSet<Place>> {
             Err(error) => return Err(Error::machine(error)),
         };
         let name = folder.strip_prefix(root).ok().and_then(Path::to_str);
-        if let Some(place) = name.and_then(Place::named)
-            && place.landmarks().iter().any(|landmark| folder.join(landmark).exists())
+        let has = |file: &str| folder.join(file).exists();
+        if let Some(place) = name.and_then(|name| Place::named(name, has))
+            && place.landmarks().iter().any(|landmark| has(landmark))
         {
             places.insert(place);
             folders.skip_current_dir();

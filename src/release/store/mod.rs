@@ -89,13 +89,15 @@ impl RepoStore {
         let Some(bucket) = &self.bucket else {
             return folder::places(&self.root);
         };
+        let listing = bucket.view.listing()?;
         let place_of = |key: &String| {
             let mut folders = key.match_indices('/').map(|(end, _)| (&key[..end], &key[end + 1..]));
             folders.find_map(|(folder, name)| {
-                Place::named(folder).filter(|it| it.landmarks().contains(&name))
+                Place::named(folder, |file| listing.contains_key(&format!("{folder}/{file}")))
+                    .filter(|it| it.landmarks().contains(&name))
             })
         };
-        Ok(bucket.view.listing()?.keys().filter_map(place_of).collect())
+        Ok(listing.keys().filter_map(place_of).collect())
     }
 
     /// Those in the channels that match, of which there must be one.
@@ -118,7 +120,9 @@ impl RepoStore {
     /// Without a look at its signature.
     pub fn catalog(&self, place: &Place) -> Result<Option<Catalog>> {
         let label = self.label(&place.file(catalog::FILE)?);
-        self.read(place, catalog::FILE)?.map(|bytes| Catalog::parse(&label, &bytes)).transpose()
+        self.read(place, catalog::FILE)?
+            .map(|bytes| place.parse_catalog(&label, &bytes))
+            .transpose()
     }
 
     pub fn has(&self, place: &Place, name: &str) -> Result<bool> {

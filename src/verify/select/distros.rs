@@ -7,7 +7,7 @@ use super::packages::PackageFile;
 use crate::base::error::{Error, Result};
 use crate::base::ui::Ui;
 use crate::config::Distros;
-use crate::model::{Distro, DistroId};
+use crate::model::{Distro, DistroId, Format};
 
 /// From `--image`.
 pub fn images(
@@ -36,41 +36,88 @@ fn own_distros(files: &[PackageFile]) -> Vec<Distro> {
     files.iter().filter_map(|it| it.distro.clone()).collect()
 }
 
-pub fn covered(choice: &Choice, table: &Distros, files: &[PackageFile]) -> Result<Vec<Distro>> {
-    let own = own_distros(files);
-    let look_up = |name: &String| resolve(name, &own, table).cloned();
+/// A distro to boot, and which of the packages that suit it go there.
+pub struct Hosted {
+    pub distro: Distro,
+    /// Those of `any-deb` or `any-rpm`, which never share a node with the distro's own.
+    pub takes_any: bool,
+}
+
+pub fn covered(choice: &Choice, table: &Distros, files: &[PackageFile]) -> Result<Vec<Hosted>> {
+    let described = own_distros(files);
+    let look_up = |name: &String| resolve(name, &described, table).cloned();
     let with_images = choice.images.iter().map(|(name, _)| look_up(name));
     let with_images: Vec<Distro> = with_images.collect::<Result<_>>()?;
-    let by_flag = match (choice.names_distros(), choice.distros.is_empty()) {
-        (true, _) => choice.distros.iter().map(look_up).collect::<Result<_>>()?,
-        (false, true) => Vec::new(),
-        (false, false) => table.all().to_vec(),
+    let by_flag: Vec<Distro> = if choice.names_distros() {
+        choice.distros.iter().map(look_up).collect::<Result<_>>()?
+    } else if choice.distros.is_empty() {
+        Vec::new()
+    } else {
+        table.all().iter().filter(|distro| !distro.id.is_any()).cloned().collect()
     };
-    let guessed = guess(files, [&by_flag, &own, &with_images, &table.select(&[])?]);
+    let is_named = |id: &DistroId| by_flag.iter().any(|distro| distro.id == *id);
+    let real_by_flag = without_any(&by_flag);
+    let own = without_any(&described);
+    let defaults = table.select(&[])?;
 
-    let mut found = [own, guessed].concat();
-    let position = |distro: &Distro| table.all().iter().position(|it| it.id == distro.id);
-    found.sort_by_key(|distro| (position(distro), distro.id.clone()));
-    found.dedup_by_key(|distro| distro.id.clone());
+    let unnamed = formats_of(files.iter().filter(|file| file.distro.is_none()));
+    let guessed = guess(&unnamed, &[&by_flag, &own, &with_images, &defaults]);
+    let for_any = formats_of(files.iter().filter(|file| file.is_for_any_distro()));
+    let any_hosts = guess(&for_any, &[&real_by_flag, &with_images, &defaults]);
+    let mut found = Vec::new();
+    for (distros, takes_any) in [(own, false), (guessed, false), (any_hosts, true)] {
+        found.extend(distros.into_iter().map(|distro| Hosted { distro, takes_any }));
+    }
+    found.sort_by_key(|Hosted { distro, takes_any }| {
+        let position = table.all().iter().position(|known| known.id == distro.id);
+        (position, distro.id.clone(), *takes_any)
+    });
+    found.dedup_by_key(|hosted| (hosted.distro.id.clone(), hosted.takes_any));
+
     if choice.names_distros() {
-        let holds = |distros: &[Distro], one: &Distro| distros.iter().any(|it| it.id == one.id);
-        if let Some(absent) = by_flag.iter().find(|wanted| !holds(&found, wanted)) {
-            let present = found.iter().map(|it| it.id.to_string());
-            return Err(none_for(&absent.id, present));
+        for wanted in &by_flag {
+            if !found.iter().any(|hosted| hosted.names().contains(&wanted.id)) {
+                let present = found.iter().flat_map(Hosted::names).map(|id| id.to_string());
+                return Err(none_for(&wanted.id, present));
+            }
         }
-        found.retain(|distro| holds(&by_flag, distro));
+        found.retain(|hosted| hosted.names().iter().any(is_named));
     }
     Ok(found)
 }
 
-/// Where packages that name no distro go: to the first of `choices` that has any of their format.
-fn guess(files: &[PackageFile], choices: [&[Distro]; 4]) -> Vec<Distro> {
-    let unnamed = files.iter().filter(|file| file.distro.is_none());
-    let formats: BTreeSet<_> = unnamed.map(|file| file.package.format).collect();
+impl Hosted {
+    /// Those by which `--distro` may ask for it.
+    fn names(&self) -> Vec<DistroId> {
+        let mut names = vec![self.distro.id.clone()];
+        if self.takes_any {
+            names.push(DistroId::any(self.distro.format));
+        }
+        names
+    }
+
+    pub fn its_own(&self, files: &[PackageFile]) -> Vec<PackageFile> {
+        let is_its = |file: &&PackageFile| {
+            file.is_for(&self.distro) && file.is_for_any_distro() == self.takes_any
+        };
+        files.iter().filter(is_its).cloned().collect()
+    }
+}
+
+fn without_any(distros: &[Distro]) -> Vec<Distro> {
+    distros.iter().filter(|distro| !distro.id.is_any()).cloned().collect()
+}
+
+fn formats_of<'a>(files: impl Iterator<Item = &'a PackageFile>) -> BTreeSet<Format> {
+    files.map(|file| file.package.format).collect()
+}
+
+/// Where packages that name no one distro go: to the first of `choices` that has any of their format.
+fn guess(formats: &BTreeSet<Format>, choices: &[&[Distro]]) -> Vec<Distro> {
     let mut guessed = Vec::new();
     for format in formats {
-        let fits = |distro: &&Distro| distro.format == format;
-        let first = choices.iter().find(|it| it.iter().any(|it| fits(&it)));
+        let fits = |distro: &&Distro| distro.format == *format;
+        let first = choices.iter().find(|choice| choice.iter().any(|distro| fits(&distro)));
         guessed.extend(first.into_iter().copied().flatten().filter(fits).cloned());
     }
     guessed

@@ -53,7 +53,11 @@ impl PackageFile {
 
     pub fn is_for(&self, distro: &Distro) -> bool {
         self.package.format == distro.format
-            && self.distro.as_ref().is_none_or(|own| own.id == distro.id)
+            && self.distro.as_ref().is_none_or(|own| own.id == distro.id || own.id.is_any())
+    }
+
+    pub fn is_for_any_distro(&self) -> bool {
+        self.distro.as_ref().is_some_and(|own| own.id.is_any())
     }
 
     pub fn suits(&self, distro: &Distro, arch: Arch) -> bool {

@@ -25,10 +25,17 @@ pub fn select(choice: &Choice, table: &Distros, ui: &Ui) -> Result<Selection> {
     let previous = read_all(choice.upgrade_from.as_slice(), table)?;
     let offered = read_all(&choice.with, table)?;
     let mut targets = Vec::new();
-    for distro in distros::covered(choice, table, &files)? {
-        for arch in arches(&files, &distro, choice) {
-            let predecessors = Predecessors::new(sets(&previous, &distro, arch)?);
-            for packages in sets(&files, &distro, arch)? {
+    for hosted in distros::covered(choice, table, &files)? {
+        let own = hosted.its_own(&files);
+        // A site may be moving between `any-deb` and a distro's own packages.
+        let mut earlier = hosted.its_own(&previous);
+        if earlier.is_empty() {
+            earlier.clone_from(&previous);
+        }
+        let distro = hosted.distro;
+        for arch in arches(&own, &distro, choice) {
+            let predecessors = Predecessors::new(sets(&earlier, &distro, arch)?);
+            for packages in sets(&own, &distro, arch)? {
                 targets.push(Target {
                     label: String::new(),
                     previous: predecessors.of(&packages),

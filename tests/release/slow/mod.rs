@@ -4,6 +4,7 @@ mod bucket;
 mod bucket_races;
 mod clients;
 mod elsewhere;
+mod fleet;
 mod kills;
 mod rebuilding;
 mod s3;

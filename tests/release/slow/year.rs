@@ -35,7 +35,7 @@ const DNF: Manager = Manager {
     refresh: "dnf -y --setopt=skip_if_unavailable=0 --refresh makecache",
     install: "dnf -y install",
     upgrade: "dnf -y upgrade",
-    unhold: "sed -i /^exclude=/d /etc/dnf/dnf.conf",
+    unhold: "sed -i /^exclude=/d /etc/yum.repos.d/kubernetes.repo",
     add_rival: r"printf '[rival]\nbaseurl=http://127.0.0.1:8080/rival/\ngpgcheck=0\n' >/etc/yum.repos.d/rival.repo",
     version: "rpm -q --qf '%{EVR}'",
     reinstall_old: "dnf -y remove kubeadm; dnf -y install kubeadm-1.34.3",
@@ -109,6 +109,8 @@ fn lives_a_year(host: &str, distro: &str, manager: &Manager) {
     upgrade();
     has("kubelet", "1.34.3-1");
     promote("first");
+    // dnf's hold hides our kubectl, and so no longer the rival's.
+    node.run("rm -f /etc/yum.repos.d/rival.repo");
     node.run(command("hold"));
     upgrade();
     has("kubelet", "1.34.3-1");
@@ -121,6 +123,8 @@ fn lives_a_year(host: &str, distro: &str, manager: &Manager) {
         command("rollback").replace("VERSION-REVISION", "1.34.3-1").replacen(' ', " -y ", 1);
     node.run(&format!("{}; {refresh}; {rollback}; {unhold}", command("hold")));
     has("kubelet", "1.34.3-1");
+
+    node.run(add_rival);
 
     let both = "'first.pub', 'second.pub'";
     release(both, "binaries = ['vendor/1.34.4', 'cni']", "first");

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 pub use keeping_out::Reach;
 
+use super::held::held_packages;
 use super::key_expiry;
 use super::selector::Selector;
 use super::summary::Summary;
@@ -152,43 +153,46 @@ impl<'a> Repository<'a> {
         self.summary.files.deleted.retain(|name| !files.contains(&**name));
         self.summary.packages = self.catalog.packages.len();
         let is_signed = self.tools.signing.signer.is_some() || self.tools.pretends_to_sign();
+        let held = held_packages(&self.catalog)?;
         self.summary.subscription =
-            index::subscription(&self.catalog, &self.place.channel, is_signed);
+            index::subscription(&self.catalog, &self.place.channel, is_signed, &held);
         Ok(())
     }
 
-    /// apt stops to ask when an origin or a label changes, so those that a repository has never do.
+    /// apt stops to ask when an origin, a label or a codename changes, so those that a repository has never do.
     fn configure(&mut self, spec: &RepositorySpec, base_url: Option<&BaseUrl>) {
         let catalog = &mut self.catalog;
         let before = (catalog.base_url.clone(), catalog.label.clone());
         catalog.base_url = base_url.or(spec.base_url.as_ref()).cloned().or(catalog.base_url.take());
-        let may_gain_label = match self.place.format {
-            Format::Deb => self.summary.is_new,
-            Format::Rpm => true,
-        };
-        catalog.label = catalog.label.take().or(spec.label.clone().filter(|_| may_gain_label));
-        if let (None, Some(wanted)) = (&catalog.label, &spec.label) {
-            self.summary.warnings.push(format!(
-                "it stays without a label, since apt would stop on every node for a change to `{wanted}`"
-            ));
-        }
         if self.summary.is_new {
             catalog.origin = spec.origin.clone().or(catalog.origin.take());
+            catalog.label = catalog.label.take().or(spec.label.clone());
+            catalog.codename = catalog.codename.take().or(spec.codename.clone());
         }
-        self.needs_indexes |= before != (catalog.base_url.clone(), catalog.label.clone());
-        let origin = match self.place.format {
-            Format::Deb => Some(catalog.origin.clone().unwrap_or_default()),
-            Format::Rpm => None,
-        };
-        for (key, kept, wanted) in
-            [("origin", &origin, &spec.origin), ("label", &catalog.label, &spec.label)]
-        {
-            if let Some((kept, wanted)) = kept.as_ref().zip(wanted.as_ref()).filter(|(a, b)| a != b)
-            {
-                self.summary.warnings.push(format!(
-                    "its {key} stays `{kept}`, since apt would stop on every node for a change to `{wanted}`"
-                ));
+        let names = match self.place.format {
+            Format::Deb => vec![
+                ("origin", Some(catalog.origin.clone().unwrap_or_default()), &spec.origin),
+                ("label", catalog.label.clone(), &spec.label),
+                ("codename", catalog.codename.clone(), &spec.codename),
+            ],
+            Format::Rpm => {
+                catalog.label = catalog.label.take().or(spec.label.clone());
+                vec![("label", catalog.label.clone(), &spec.label)]
             }
+        };
+        self.needs_indexes |= before != (catalog.base_url.clone(), catalog.label.clone());
+        for (key, kept, wanted) in names {
+            let Some(wanted) = wanted.as_ref().filter(|wanted| kept.as_ref() != Some(wanted))
+            else {
+                continue;
+            };
+            let stays = match kept {
+                Some(kept) => format!("its {key} stays `{kept}`"),
+                None => format!("it stays without a {key}"),
+            };
+            let warning =
+                format!("{stays}, since apt would stop on every node for a change to `{wanted}`");
+            self.summary.warnings.push(warning);
         }
     }
 

@@ -1,0 +1,105 @@
+//! The same on more package managers, and real Ansible and Puppet.
+
+use super::{APT, DNF, Kind, Site, URL, ZYPPER, advice, keys, takeover};
+use crate::common::manual::commands;
+use crate::common::project;
+
+const APT_2: Kind = Kind { host: "debian11", distro: "any-deb", ..APT };
+const RPM_4_16: Kind = Kind { host: "rpm416", ..DNF };
+const DNF_5: Kind =
+    Kind { host: "dnf5", distro: "any-rpm", install: "dnf -y --no-gpgchecks install", ..DNF };
+
+#[test]
+fn keys_on_apt() {
+    keys::extended_then_replaced(&APT);
+}
+
+#[test]
+fn zypper() {
+    keys::extended_then_replaced(&ZYPPER);
+    takeover::on_rpm(&ZYPPER);
+}
+
+#[test]
+fn the_oldest_apt() {
+    advice::holds_and_rolls_back(&APT_2);
+    keys::extended_then_replaced(&APT_2);
+}
+
+#[test]
+fn the_oldest_dnf() {
+    advice::holds_and_rolls_back(&RPM_4_16);
+    keys::extended_then_replaced(&RPM_4_16);
+}
+
+#[test]
+fn dnf_5() {
+    advice::holds_and_rolls_back(&DNF_5);
+    keys::extended_then_replaced(&DNF_5);
+    takeover::on_rpm(&DNF_5);
+}
+
+#[test]
+fn the_next_minor_on_rpm() {
+    takeover::next_minor(&DNF);
+    takeover::next_minor(&ZYPPER);
+}
+
+const MANAGED_DEB: Kind = Kind {
+    host: "debian13+ansible-core+puppet-agent+curl+gpg+python3-apt",
+    distro: "any-deb",
+    ..APT
+};
+const MANAGED_RPM: Kind = Kind { host: "dnf+ansible-core+puppet-agent", distro: "any-rpm", ..DNF };
+
+/// `command` installs 1.34.3, and `is_idle` tells from its output that it changed nothing.
+fn converges(kind: &Kind, command: &str, is_idle: fn(&str) -> bool) {
+    let site = Site::new(kind);
+    site.configure("'ours.pub'", "package.kubelet.service.start-requires = []");
+    site.release("1.34.3", "2.1.0");
+    site.release("1.34.4", "2.1.0");
+    site.node.copy_in(project("examples/fleet"), "/root/fleet");
+    // The dummy kubelet cannot run.
+    let drop_in = "[Service]\nExecStart=\nExecStart=/bin/sleep infinity\n";
+    site.node.write("/etc/systemd/system/kubelet.service.d/99-dummy.conf", drop_in);
+    let command = command.replace("https://packages.example.org", URL);
+    if kind.manager == "dnf" {
+        // Both tools would take the stand-in for the Debian that it is.
+        let os_release = "NAME=Rocky\nID=rocky\nID_LIKE=rhel\nVERSION_ID=9.4\n";
+        site.node.run("rm /etc/os-release /usr/lib/os-release /etc/debian_version");
+        site.node.write("/etc/os-release", os_release);
+        site.node.write("/etc/redhat-release", "Rocky Linux release 9.4 (Blue Onyx)\n");
+    }
+    let apply = |version: &str| {
+        let command = command.replace("1.34.3", version);
+        site.node.run(&format!("cd /root/fleet; export LC_ALL=C.UTF-8; {command} 2>&1"))
+    };
+    for version in ["1.34.3", "1.34.4"] {
+        let first = apply(version);
+        assert!(!is_idle(&first), "{first}");
+        site.has("kubelet kubeadm kubectl", version);
+        site.node.run("systemctl is-active kubelet; systemctl is-enabled kubelet");
+        site.upgrade();
+        site.has("kubelet kubeadm kubectl", version);
+        let second = apply(version);
+        assert!(is_idle(&second), "{second}");
+    }
+}
+
+#[test]
+fn ansible() {
+    let [playbook, _] = commands("docs/replacing-upstream.md");
+    for kind in [&MANAGED_DEB, &MANAGED_RPM] {
+        converges(kind, &playbook, |said| said.contains("changed=0 "));
+    }
+}
+
+#[test]
+fn puppet() {
+    let [_, manifest] = commands("docs/replacing-upstream.md");
+    for kind in [&MANAGED_DEB, &MANAGED_RPM] {
+        converges(kind, &manifest, |said| {
+            !said.contains("/Stage[main]") && said.contains("Applied")
+        });
+    }
+}
