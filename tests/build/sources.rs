@@ -92,9 +92,8 @@ fn content_links_and_verbatim_files_are_as_written() {
             "1 f 644\n2 f 644\n3 f 644\n{long} l 777/usr/bin/{long}\n{{{{ a }}}}\u{feff}b\r\nb\n"
         )
     );
-    sandbox
-        .sh(&format!("rpm -qpl {RPM} | grep rpm-only; ! dpkg-deb -c {DEB} | grep rpm-only"))
-        .ok();
+    assert!(sandbox.sh(&format!("rpm -qpl {RPM}")).ok().contains("rpm-only"));
+    assert!(!sandbox.sh(&format!("dpkg-deb -c {DEB}")).ok().contains("rpm-only"));
     sandbox
         .sh(&format!("kubesmith {BUILD} --stage s; test -L s/el9/all/agent/root/opt/a/{long}"))
         .ok();

@@ -22,7 +22,9 @@ fn the_admins_file_never_moves_and_stays_a_conffile() {
     node.run(&format!("test ! -e {FILE}"));
 
     // The plugins are missing, so each try stops after unpacking.
-    node.run(&format!("echo first >{FILE}; ! dpkg -i /p/1; echo second >>{FILE}; ! dpkg -i /p/1"));
+    for edit in ["first >", "second >>"] {
+        node.try_run(&format!("echo {edit}{FILE}; dpkg -i /p/1")).says(1, &["dependency problems"]);
+    }
     node.put("1");
     assert_eq!(node.run(&format!("cat {FILE}*")), "first\nsecond\n");
     node.purge("kubelet");
