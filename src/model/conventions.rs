@@ -63,6 +63,16 @@ impl Conventions {
         }
     }
 
+    /// Whether a package with a service tells needrestart to leave it running.
+    pub fn minds_needrestart(self) -> bool {
+        self == Self::Current
+    }
+
+    /// Whether a package's licence covers the C libraries that its binaries hold.
+    pub fn names_linked_libraries(self) -> bool {
+        self == Self::Current
+    }
+
     pub fn has_posttrans(self) -> bool {
         self != Self::First
     }

@@ -6,6 +6,7 @@ mod files;
 mod filters;
 mod folders;
 mod history;
+mod linked;
 mod relations;
 mod scope;
 mod scripts;
@@ -97,7 +98,7 @@ pub fn package(
         package.shared_folders = folders::shared(&package, distro);
     }
     package.scripts = scripts::scripts(&package, &mut templates)?;
-    package.entries.extend(docs::entries(&package, &mut templates)?);
+    docs::add(&mut package, &mut templates)?;
     package.shared_folders.retain(|path| package.entries.iter().all(|entry| entry.path != *path));
     package.entries.sort_by(|a, b| a.path.cmp(&b.path));
     Ok((package, Rendering { service, uses: templates.uses() }))
