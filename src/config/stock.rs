@@ -18,9 +18,11 @@ pub fn define(name: &Spanned<PackageName>, changes: Table) -> Result<Definition>
     let scripts: BTreeMap<Moment, String> = table.take("scripts")?.unwrap_or_default();
     let hooks = scripts.into_iter().map(|(moment, path)| built_in_hook(moment, &path));
     // A format's list would otherwise hide the one that the user wrote for both.
-    if changes.get(&["conflicts"]).is_some() {
-        table.remove(&["deb", "conflicts"]);
-        table.remove(&["rpm", "conflicts"]);
+    for list in ["depends", "recommends", "provides", "conflicts", "replaces"] {
+        if changes.get(&[list]).is_some() {
+            table.remove(&["deb", list]);
+            table.remove(&["rpm", list]);
+        }
     }
     table.overlay(changes);
     Ok(Definition {

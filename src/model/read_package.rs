@@ -39,6 +39,8 @@ pub struct Extras {
     pub signed: bool,
     /// A `.dsc` or a source rpm.
     pub is_source: bool,
+    /// The paths that an rpm's header lists. Another rpm may depend on any of them.
+    pub provided_paths: Vec<InstallPath>,
 }
 
 impl ReadPackage {

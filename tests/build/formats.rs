@@ -102,7 +102,10 @@ fn each_family_reads_the_environment_file_that_it_ships() {
             "enable kubelet.service\n"
         );
     }
-    assert_eq!(sandbox.read("deb/DEBIAN/conffiles"), "/etc/default/kubelet\n");
+    assert_eq!(
+        sandbox.read("deb/DEBIAN/conffiles"),
+        "/etc/default/kubelet\n/etc/needrestart/conf.d/kubelet.conf\n"
+    );
     sandbox
         .sh(&format!("rpm -qp --qf '[%{{FILEFLAGS:fflags}} %{{FILENAMES}}\\n]' {RPM}"))
         .says(0, &["cn /etc/sysconfig/kubelet\n"]);

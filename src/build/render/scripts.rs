@@ -9,7 +9,10 @@ use super::folders;
 use super::templates::Templates;
 use crate::base::error::{Error, Result};
 use crate::config::{Definition, HookScript, UserSpec};
-use crate::model::{Entry, Format, Hook, Package, Role};
+use crate::model::{Content, Entry, Format, Hook, Package, Role};
+
+/// How many bytes of config files a script may hold.
+const CONFIG_TEXTS_LIMIT: usize = 256 << 10;
 
 /// A template that renders to nothing means that the package needs no such script.
 pub fn scripts(package: &Package, templates: &mut Templates<'_>) -> Result<BTreeMap<Hook, String>> {
@@ -106,9 +109,36 @@ fn variables(package: &Package, templates: &Templates<'_>) -> minijinja::Value {
         folders => owned,
         state_folders => paths(&folders::holds_state),
         config_files => paths(&|entry| entry.role == Role::Config),
+        config_texts => config_texts(package),
         retired_config => retired.map(|it| it.to_string()).collect::<Vec<_>>(),
         has_units => package.entries.iter().any(is_unit),
         state_dir => format!("/var/lib/kubesmith/{}", package.name),
         pending_dir => format!("/etc/systemd/system/kubesmith-{}-pending", package.name),
     }
+}
+
+/// The path and text of each config file that a script can hold. Anyone may read a script, so no private file is one.
+fn config_texts(package: &Package) -> Vec<Vec<String>> {
+    let mut texts = Vec::new();
+    let mut room = CONFIG_TEXTS_LIMIT;
+    for entry in package.entries.iter().filter(|it| it.role == Role::Config) {
+        let Some(Content::Bytes(bytes)) = entry.content() else {
+            continue;
+        };
+        let Ok(text) = str::from_utf8(bytes) else {
+            continue;
+        };
+        if text.len() <= room && !text.contains('\0') && is_public(entry, package) {
+            room -= text.len();
+            texts.push(vec![entry.path.to_string(), text.to_owned()]);
+        }
+    }
+    texts
+}
+
+/// Whether every user of a node may read it.
+fn is_public(file: &Entry, package: &Package) -> bool {
+    let is_above = |folder: &Entry| file.path.parents().any(|it| it == folder.path);
+    let mut closed = package.entries.iter().filter(|it| it.is_folder() && it.mode & 0o001 == 0);
+    file.mode & 0o004 != 0 && !closed.any(is_above)
 }

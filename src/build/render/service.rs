@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::span::{Span, Spanned};
 use crate::config::{Preset, ServiceSpec};
 use crate::manifest::{ENV_FILE_OWNER, ServiceSettings};
-use crate::model::{Body, Content, Entry, InstallPath, Line};
+use crate::model::{Body, Content, Entry, InstallPath, Line, Role};
 
 /// Also defines `env_file`: the service's or, for kubeadm's sake, else kubelet's.
 pub(super) fn resolve(templates: &mut Templates<'_>) -> Result<Option<ServiceSettings>> {
@@ -113,6 +113,21 @@ pub(super) fn complete(
     if service.preset != Preset::None {
         let path = format!("{}/80-{}.preset", templates.distro.preset_dir, stem(&service.unit));
         entries.push(text_file(&path, templates.render("service/preset")?)?);
+    }
+    if templates.settings.conventions.minds_needrestart() {
+        add_needrestart_rule(templates, entries)?;
+    }
+    Ok(())
+}
+
+/// needrestart restarts any service whose program an upgrade has replaced, unless such a file exempts it.
+fn add_needrestart_rule(templates: &Templates<'_>, entries: &mut Vec<Entry>) -> Result<()> {
+    let name = templates.settings.published_name(templates.package);
+    let path = format!("/etc/needrestart/conf.d/{name}.conf");
+    let rule = templates.render("service/needrestart")?;
+    let has_own = entries.iter().any(|entry| *entry.path == *path);
+    if !has_own && !rule.trim().is_empty() {
+        entries.push(Entry { role: Role::Config, ..text_file(&path, rule)? });
     }
     Ok(())
 }

@@ -39,12 +39,13 @@ pub fn read(
     package.extras.is_source = lead[LEAD_TYPE] == 1;
     package.extras.signed = is_signed(&signature);
     package.extras.compressor = compressor(&header, &mut input)?;
+    let files = files::list(&header)?;
+    package.extras.provided_paths = files.iter().filter_map(|file| file.path.clone()).collect();
     if depth == Depth::Files {
         check_payload_digest(&header, &mut input)?;
         let meter = Meter::new("its unpacked payload", limits::unpacked(length));
         let (range, compressor) = (input.stream_position()?..length, package.extras.compressor);
         let unpacker = Unpacker::new(&mut input, range, compressor, Frames::All, known)?;
-        let files = files::list(&header)?;
         package.extras.fields.extend(files::capabilities(&header, &files));
         package.entries = payload::read(&unpacker, &meter, files)?;
     }

@@ -25,7 +25,11 @@ pub struct Installable {
 
 impl Installable {
     pub fn of(file: RelativePath, package: ReadPackage) -> Self {
-        let ReadPackage { name, version, arch, relations, .. } = package;
+        let ReadPackage { name, version, arch, mut relations, extras, .. } = package;
+        for path in extras.provided_paths {
+            let name = path.to_string();
+            relations.push(Relation { kind: RelationKind::Provides, name, bound: None });
+        }
         Self { file, name, version, arch, relations, is_preferred: false }
     }
 

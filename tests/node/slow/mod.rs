@@ -1,7 +1,9 @@
 //! What only `make test-all` runs.
 
 mod agent;
+mod edits;
 mod folders;
+mod neighbours;
 mod released;
 mod runtime;
 mod sequences;

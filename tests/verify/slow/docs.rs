@@ -45,7 +45,9 @@ fn contributing_with_real_binaries_on_the_dnf_stand_in() {
 
 #[test]
 fn migration() {
-    let (bench, [apt, dnf, rehearse]) = (Bench::new("debian12,el9"), commands("docs/migration.md"));
+    let bench = Bench::new("debian12,el9");
+    // tests/node runs the last one.
+    let [apt, dnf, rehearse, _] = commands("docs/migration.md");
     for (distro, kind, install) in [("debian12", "deb", apt), ("el9", "rpm", dnf)] {
         bench.upstream(kind, "1.33.4", &format!("current/{distro}"));
         let host = Host::boot(host_for(distro));
