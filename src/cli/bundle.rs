@@ -2,29 +2,33 @@ use std::path::PathBuf;
 
 use indicatif::DecimalBytes;
 
-use super::changes::{AllowArgs, refuse};
+use super::changes::{GateArgs, refuse};
 use super::sign::{KeyArgs, no_key};
 use super::{Outcome, terminal};
 use crate::base::error::Result;
 use crate::base::escape::printable;
 use crate::base::ui::Ui;
 use crate::config::Config;
-use crate::model::{Arch, VersionRequest};
+use crate::model::{Arch, ChannelPattern, VersionRequest};
 use crate::release::bundle::{self, BundleRequest, Bundled, Wish};
-use crate::release::gate::Gate;
 
 /// Write one tar from which a node with no network installs
 ///
 /// It holds a signed repository with kubelet, kubeadm, kubectl, crictl and what they need, the key,
 /// any images, checksums and install.sh. The same inputs and key give the same bytes.
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  kubesmith bundle dist --distro el9 --with kube-node --out node.tar --key key.asc"
-)]
+#[command(after_help = "\
+Example:
+  kubesmith bundle dist --distro el9 --with kube-node --out node.tar --key key.asc
+  kubesmith bundle repo --channel stable/v1.34 --distro el9 --out node.tar --key key.asc")]
 pub struct Args {
-    /// The folder that `build` wrote
-    #[arg(default_value = "dist")]
-    dir: PathBuf,
+    /// The folder that `build` wrote; with --channel, a repository's folder or s3://BUCKET/PREFIX
+    #[arg(value_name = "DIR|REPO", default_value = "dist")]
+    source: PathBuf,
+
+    /// Take the published packages of this channel or snapshot
+    #[arg(long, value_name = "NAME")]
+    channel: Option<ChannelPattern>,
 
     /// The node's distro
     #[arg(long, value_name = "ID")]
@@ -34,7 +38,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 
-    /// The node's architecture [default: the only one that was built]
+    /// The node's architecture [default: the only one there]
     #[arg(long)]
     arch: Option<Arch>,
 
@@ -42,7 +46,7 @@ pub struct Args {
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<VersionRequest>,
 
-    /// Another package of the folder, such as kube-node
+    /// Another package to take, such as kube-node
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     with: Vec<String>,
 
@@ -54,14 +58,14 @@ pub struct Args {
     key: KeyArgs,
 
     #[command(flatten)]
-    allow: AllowArgs,
+    gate: GateArgs,
 
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
-pub(super) fn run(args: Args, ui: &Ui) -> Result<Outcome> {
+pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
     let signer = &args.key.signer(ui)?.ok_or_else(|| no_key("a bundle"))?;
     let wish = Wish {
         distro: &args.distro,
@@ -69,10 +73,11 @@ pub(super) fn run(args: Args, ui: &Ui) -> Result<Outcome> {
         version: args.kubernetes_version.as_ref(),
         with: &args.with,
     };
-    let gate = &Gate::new(&Config::default(), &args.allow.rules, Vec::new())?;
+    let gate = &args.gate.gate(config)?;
     let bundled = bundle::bundle(
         &BundleRequest {
-            folder: &args.dir,
+            source: &args.source,
+            channel: args.channel.as_ref(),
             wish,
             images: args.images.as_deref(),
             out: &args.out,

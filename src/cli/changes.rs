@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::instructions::instructions;
-use super::{Outcome, terminal};
+use super::{Outcome, past, terminal};
 use crate::base::error::{Error, Result};
 use crate::base::escape::{one_line, printable};
 use crate::base::ui::{self, Ui};
@@ -144,7 +144,7 @@ fn describe(report: &RepoReport, store: &RepoStore, asks_to_subscribe: bool) -> 
         let counts = lists(it).map(|(files, verb)| format!("{} {verb}", files.len()));
         vec![
             store.label(&it.path),
-            ui::count(it.packages, "package"),
+            if it.is_removed { "retired".to_owned() } else { ui::count(it.packages, "package") },
             Vec::from_iter(counts).join(", "),
         ]
     };
@@ -152,6 +152,7 @@ fn describe(report: &RepoReport, store: &RepoStore, asks_to_subscribe: bool) -> 
     if text.is_empty() {
         text += "nothing to change";
     }
+    text += &past::waiting(&report.repositories);
     if report.dry_run {
         for summary in &report.repositories {
             for (files, verb) in lists(summary).filter(|(_, verb)| *verb != UNCHANGED) {
@@ -160,16 +161,17 @@ fn describe(report: &RepoReport, store: &RepoStore, asks_to_subscribe: bool) -> 
                 );
             }
         }
+        text += &past::downgrades(&report.repositories);
         return text + "\nThis was a dry run, and nothing has changed.";
     }
     text.extend(report.fingerprint.iter().map(|it| format!("\nsigned with key {it}")));
     if report.repositories.iter().any(|it| !it.files.kept_out.is_empty()) {
-        text += "\nWhat was withdrawn or pruned stays out until `repo --restore PACKAGE=VERSION`.";
+        text += "\nWhat was withdrawn, pruned or rolled back stays out until `repo --restore PACKAGE=VERSION`.";
     }
     for summary in report.repositories.iter().filter(|it| asks_to_subscribe || it.is_new) {
         text.extend(summary.subscription.as_ref().map(|it| instructions(&summary.distro, it)));
     }
-    text
+    text + &past::downgrades(&report.repositories)
 }
 
 fn lists(Summary { files, .. }: &Summary) -> impl Iterator<Item = (Vec<&str>, &'static str)> {
@@ -177,6 +179,9 @@ fn lists(Summary { files, .. }: &Summary) -> impl Iterator<Item = (Vec<&str>, &'
         (&files.added, "added"),
         (&files.removed, "removed"),
         (&files.pruned, "pruned"),
+        (&files.rolled_back, "rolled back"),
+        (&files.left_out, "left out"),
+        (&files.newly_recorded, "newly recorded"),
         (&files.deleted, "deleted"),
         (&files.restored, "restored"),
         (&files.resigned, "re-signed"),

@@ -1,23 +1,24 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::changes::{AllowArgs, ChangeArgs, Publishing, Work, read_keys};
 use super::sign::KeyArgs;
-use super::{Outcome, terminal};
+use super::{Outcome, past, terminal};
 use crate::base::error::Result;
 use crate::base::escape::{one_line, printable};
 use crate::base::ui::{self, Ui};
 use crate::config::Config;
-use crate::model::ChannelPattern;
-use crate::release::channel::{self, Checkup, Inventory, ListedPackage, Promotion};
+use crate::manifest::test_record::Standing;
+use crate::model::{ChannelPattern, Period, SnapshotName};
+use crate::release::channel::{self, Checkup, Inventory, ListedPackage, Promotion, Soak};
 use crate::release::gate::Gate;
 use crate::release::repo::{Resign, Selector, Signing};
 use crate::release::store::{Access, RepoStore};
 
-/// List, check, promote and prune the channels of a repository
+/// Inspect, check, promote, prune, snapshot and roll back the channels of a repository
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -30,7 +31,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum ChannelVerb {
-    /// Show the channels, distros, packages and versions
+    /// Show the channels, distros, packages and versions, and where each was verified
     #[command(after_help = "Example:\n  kubesmith channel list repo")]
     List {
         #[command(flatten)]
@@ -83,6 +84,10 @@ enum ChannelVerb {
         #[arg(long, value_name = "NAME")]
         to: ChannelPattern,
 
+        /// Only what has been in --from for this long, such as 36h or 3d
+        #[arg(long, value_name = "LENGTH")]
+        older_than: Option<Period>,
+
         #[command(flatten)]
         writing: WritingArgs,
     },
@@ -102,6 +107,59 @@ enum ChannelVerb {
         #[command(flatten)]
         writing: WritingArgs,
     },
+
+    Log(past::LogArgs),
+
+    Diff(past::DiffArgs),
+
+    /// Freeze a copy of a channel, which is served at snapshots/NAME/CHANNEL
+    ///
+    /// It holds all but kube-repo, and its list of packages never changes.
+    #[command(
+        after_help = "Example:\n  kubesmith channel snapshot repo --channel v1.34 --name tuesday --key key.asc"
+    )]
+    Snapshot {
+        #[command(flatten)]
+        subject: NamedChannel,
+
+        /// Letters, digits, `.`, `_`, `-` and `:`
+        #[arg(long)]
+        name: SnapshotName,
+
+        #[command(flatten)]
+        writing: WritingArgs,
+    },
+
+    /// Offer again what a channel offered at a time, or when a snapshot was taken
+    ///
+    /// kube-repo stays as it is, and nothing that was withdrawn comes back. What leaves stays out
+    /// until `repo --restore`. It prints what nodes that have upgraded must run.
+    #[command(
+        after_help = "Example:\n  kubesmith channel rollback repo --channel v1.34 --to tuesday --key key.asc"
+    )]
+    Rollback {
+        #[command(flatten)]
+        subject: NamedChannel,
+
+        /// A snapshot, or a time such as '2026-03-17 14:30' (UTC) or '3d ago'
+        #[arg(long, value_name = "NAME|TIME")]
+        to: String,
+
+        #[command(flatten)]
+        writing: WritingArgs,
+    },
+
+    /// Delete a channel or a snapshot, with its log and all its files
+    #[command(
+        after_help = "Example:\n  kubesmith channel remove repo --channel snapshots/tuesday --key key.asc"
+    )]
+    Remove {
+        #[command(flatten)]
+        subject: NamedChannel,
+
+        #[command(flatten)]
+        writing: WritingArgs,
+    },
 }
 
 #[derive(clap::Args)]
@@ -115,6 +173,16 @@ struct ChannelScope {
 }
 
 #[derive(clap::Args)]
+struct NamedChannel {
+    /// A folder that `repo` wrote, or s3://BUCKET/PREFIX
+    repo: PathBuf,
+
+    /// The channel; with {minor}, each minor's
+    #[arg(long, value_name = "NAME")]
+    channel: ChannelPattern,
+}
+
+#[derive(clap::Args)]
 struct WritingArgs {
     #[command(flatten)]
     key: KeyArgs,
@@ -124,20 +192,17 @@ struct WritingArgs {
 }
 
 pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
-    let write = |scope: &ChannelScope, writing: &WritingArgs, work: Work<'_>| {
+    let write = |root: &Path, writing: &WritingArgs, work: Work<'_>| {
         let signer = writing.key.signer(ui)?;
         let signing = Signing { signer: signer.as_ref(), resign: Resign::Nothing };
-        writing.change.run(
-            Publishing { root: &scope.repo, signing, base_url: None, config },
-            ui,
-            work,
-        )
+        writing.change.run(Publishing { root, signing, base_url: None, config }, ui, work)
     };
     match &args.verb {
         ChannelVerb::List { scope, json } => {
             let all = channel::list(
                 &RepoStore::open(&scope.repo, Access::Read, ui)?,
                 scope.channel.as_ref(),
+                ui,
             )?;
             match json {
                 true => terminal::print_json(&json!({ "repositories": all }))?,
@@ -154,31 +219,66 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
             let checkups = channel::check(&store, scope.channel.as_ref(), &gate, spec, ui)?;
             report(&checkups, *strict, *json, ui)
         }
-        ChannelVerb::Promote { scope, packages, from, to, writing } => {
-            let promotion = Promotion { from, to, only: scope.channel.as_ref(), packages };
-            write(scope, writing, &|workplace| channel::promote(&promotion, workplace))
+        ChannelVerb::Promote { scope, packages, from, to, older_than, writing } => {
+            let soak = Soak { older_than: *older_than, awaits_verify: false };
+            let promotion = Promotion { from, to, only: scope.channel.as_ref(), packages, soak };
+            write(&scope.repo, writing, &|workplace| channel::promote(&promotion, workplace))
         }
-        ChannelVerb::Prune { scope, keep, writing } => write(scope, writing, &|workplace| {
+        ChannelVerb::Prune { scope, keep, writing } => write(&scope.repo, writing, &|workplace| {
             channel::prune(*keep, scope.channel.as_ref(), workplace)
         }),
+        ChannelVerb::Log(args) => past::log(args, ui),
+        ChannelVerb::Diff(args) => past::diff(args, ui),
+        ChannelVerb::Snapshot { subject, name, writing } => {
+            write(&subject.repo, writing, &|workplace| {
+                channel::snapshot(&subject.channel, name, workplace)
+            })
+        }
+        ChannelVerb::Rollback { subject, to, writing } => {
+            write(&subject.repo, writing, &|workplace| {
+                channel::rollback(&subject.channel, to, workplace)
+            })
+        }
+        ChannelVerb::Remove { subject, writing } => {
+            write(&subject.repo, writing, &|workplace| channel::remove(&subject.channel, workplace))
+        }
     }
 }
 
+/// One for each package, and more where its files were not all verified alike.
 fn rows(Inventory { channel, distro, packages, .. }: &Inventory) -> Vec<Vec<String>> {
-    let place = [channel.to_string(), distro.to_string()];
-    let row = |same: &[ListedPackage]| {
-        let mut versions = Vec::from_iter(same.iter().map(|it| &*it.version));
+    let place = vec![channel.to_string(), distro.to_string()];
+    if packages.is_empty() {
+        return vec![place];
+    }
+    let mut groups = BTreeMap::<_, Vec<&ListedPackage>>::new();
+    for listed in packages {
+        groups.entry((&listed.package, proof(listed))).or_default().push(listed);
+    }
+    let mut rows = Vec::new();
+    for ((package, proof), files) in groups {
+        let mut versions = Vec::from_iter(files.iter().map(|it| &*it.version));
         versions.dedup();
-        let arches = BTreeSet::from_iter(same.iter().map(|it| &*it.arch));
-        [
-            &place[..],
-            &[same[0].package.clone(), Vec::from_iter(arches).join(","), versions.join(" ")],
-        ]
-        .concat()
-    };
-    match packages.is_empty() {
-        true => vec![place.to_vec()],
-        false => packages.chunk_by(|a, b| a.package == b.package).map(row).collect(),
+        let arches = Vec::from_iter(BTreeSet::from_iter(files.iter().map(|it| &*it.arch)));
+        let cells = vec![package.clone(), arches.join(","), versions.join(" "), proof];
+        rows.push([place.clone(), cells].concat());
+    }
+    rows
+}
+
+fn proof(listed: &ListedPackage) -> String {
+    match &listed.verified {
+        Standing::Unverified => "not verified".to_owned(),
+        Standing::Failed(scenarios) => {
+            format!("FAILED {}", Vec::from_iter(scenarios.iter().cloned()).join(", "))
+        }
+        Standing::Passed => {
+            let hosts = listed.runs.installs().map(|run| {
+                let role = if run.stand_in { "a stand-in, " } else { "" };
+                format!("{role}{}", one_line(&run.os))
+            });
+            format!("verified on {}", Vec::from_iter(BTreeSet::from_iter(hosts)).join(" and "))
+        }
     }
 }
 

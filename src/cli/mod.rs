@@ -17,6 +17,7 @@ mod instructions;
 mod lint;
 mod lock;
 mod man;
+mod past;
 mod repo;
 mod reproduce;
 mod set;
@@ -148,7 +149,7 @@ fn dispatch(Cli { config, verbose, quiet, command }: Cli) -> Result<Outcome> {
         Verb::Sign(args) => sign::run(args, ui),
         Verb::Repo(args) => with_config(path, ui, |config| repo::run(args, config, ui)),
         Verb::Channel(args) => with_config(path, ui, |config| channel::run(args, config, ui)),
-        Verb::Bundle(args) => bundle::run(args, ui),
+        Verb::Bundle(args) => with_config(path, ui, |config| bundle::run(args, config, ui)),
         Verb::Reproduce(args) => with_config(path, ui, |config| reproduce::run(args, config, ui)),
         Verb::Lock(args) => {
             with_changed_config(path, args.set.clone(), ui, |config| lock::run(args, config, ui))

@@ -32,6 +32,8 @@ pub struct RepositorySpec {
     pub codename: Option<Brand>,
     /// Dependencies that the nodes' own distros supply, beside those that kubesmith knows.
     pub distro_supplies: Vec<Line>,
+    /// The channels that take only packages that have passed `verify`.
+    pub require_verified: Vec<ChannelPattern>,
 }
 
 /// A `[repository]` with a URL and keys.

@@ -7,10 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use super::log::Reason;
+use super::log::{Deed, Holdings, Log, LogEntry, Logged};
+use super::test_record::TestRecord;
 use super::{SIGNATURE_SUFFIX, schema};
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
-use crate::model::{AdvisoryId, BaseUrl, Brand, Channel, Distro, DistroId, Priority, Series};
+use crate::model::{AdvisoryId, BaseUrl, Brand, Channel, Distro, DistroId, Priority, Series, Time};
 
 pub const FILE: &str = "kubesmith-catalog.json";
 pub const LIMIT: u64 = 256 << 20;
@@ -49,7 +52,7 @@ pub struct Catalog {
     /// Whether apt has an `InRelease`, which not every signer can make.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub clearsigned: bool,
-    /// Withdrawn or pruned, so that no later run brings them back.
+    /// Withdrawn, pruned or rolled back, so that no later run brings them back.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub kept_out: Vec<KeptOut>,
     /// Withdrawn from the whole store, so that no other channel takes them on either.
@@ -61,6 +64,9 @@ pub struct Catalog {
     /// What the run that wrote this catalog was to delete, in case it was cut short.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub dropped: BTreeSet<RelativePath>,
+    /// Read it through `whole_log`, as an older catalog has none.
+    #[serde(default, skip_serializing_if = "Log::is_empty")]
+    pub log: Log,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -93,12 +99,15 @@ pub struct Published {
     pub kubernetes_minor: Option<Series>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_source: bool,
-    /// Its SBOM and provenance, and a `.dsc`'s tarballs: the digest of each, by its path.
+    /// Its SBOM, provenance and record, and a `.dsc`'s tarballs: the digest of each, by its path.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub attached: BTreeMap<RelativePath, String>,
     /// Those of its changelog's entries that mend a flaw.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub advisories: Vec<Advisory>,
+    /// What `verify` has found.
+    #[serde(default, skip_serializing_if = "TestRecord::is_empty")]
+    pub verified: TestRecord,
     /// Its part of each index, by the index's name.
     pub index: BTreeMap<String, String>,
 }
@@ -138,13 +147,6 @@ pub struct KeptOut {
     /// All that it takes to offer it again, for as long as its file stays.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub record: Option<Published>,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Reason {
-    Withdrawn,
-    Pruned,
 }
 
 impl Subscribes {
@@ -202,6 +204,7 @@ impl Catalog {
             withdrawn: Vec::new(),
             expiring: BTreeMap::new(),
             dropped: BTreeSet::new(),
+            log: Log::default(),
         }
     }
 
@@ -260,6 +263,45 @@ impl Catalog {
             self.old_indexes.entry(name).or_insert(now.saturating_add(grace));
         }
         self.old_indexes.retain(|name, due| *due > now && !self.indexes.contains(name));
+    }
+
+    /// What it offers, as its log would list it.
+    pub fn holdings(&self) -> Holdings {
+        let logged = |published: &Published| Logged {
+            package: published.package.clone(),
+            version: published.version.clone(),
+            unsigned_sha256: published.unsigned_sha256.clone(),
+            subscribes: published.subscribes.is_some(),
+        };
+        self.packages.iter().map(|(name, it)| (name.clone(), logged(it))).collect()
+    }
+
+    /// Its log or, if it has none yet, the entry that will start one. `signer` is its key's fingerprint.
+    pub fn whole_log(&self, signer: Option<String>) -> Log {
+        if !self.log.is_empty() {
+            return self.log.clone();
+        }
+        Log(vec![LogEntry {
+            time: Time(self.date),
+            deed: Deed::Start,
+            fingerprint: signer,
+            added: self.holdings(),
+            ..LogEntry::default()
+        }])
+    }
+
+    /// One that names a file, and says nothing of why it is out.
+    pub fn bare_entry(&self, name: &RelativePath, logged: &Logged) -> KeptOut {
+        KeptOut {
+            file: name.clone(),
+            package: logged.package.clone(),
+            version: logged.version.clone(),
+            dist_tag: self.distro.dist_tag.clone(),
+            unsigned_sha256: logged.unsigned_sha256.clone(),
+            reason: None,
+            subscribes: None,
+            record: None,
+        }
     }
 
     pub fn to_bytes(&self) -> Result<Vec<u8>> {

@@ -6,10 +6,10 @@ pub mod built_by;
 pub mod catalog;
 mod extract;
 pub mod lock;
+pub mod log;
 mod record;
 mod schema;
 mod stored;
-#[allow(dead_code)]
 pub mod test_record;
 mod uses;
 

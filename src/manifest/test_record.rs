@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
 use crate::base::digest;
@@ -12,6 +12,7 @@ use crate::model::{Arch, DistroId, Time};
 
 /// A package that has not passed this scenario is not verified, whatever else it has passed.
 const INSTALL: &str = "install";
+const VIRTUAL_MACHINE: &str = "qemu";
 
 /// For each scenario on each distro and architecture: its latest pass, and a failure that still stands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,16 +53,32 @@ pub enum Standing {
     Unverified,
 }
 
+/// As one word.
+impl Serialize for Standing {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(match self {
+            Self::Passed => "passed",
+            Self::Failed(_) => "failed",
+            Self::Unverified => "unverified",
+        })
+    }
+}
+
 impl TestRun {
-    fn is_on_same_target(&self, other: &Self) -> bool {
-        self.distro == other.distro && self.arch == other.arch
+    /// Whether this run could see all that `other` could. A stand-in cannot show what only the distro
+    /// does, nor a container what takes a kernel of its own.
+    fn covers(&self, other: &Self) -> bool {
+        self.distro == other.distro
+            && self.arch == other.arch
+            && (!self.stand_in || other.stand_in)
+            && (self.engine == VIRTUAL_MACHINE || other.engine != VIRTUAL_MACHINE)
     }
 
     /// A scenario judges a whole set. So a package that only came along, as the CNI plugins do with
     /// each kubelet, is not to blame for one set's failure if it has passed in another.
     fn is_cleared_by(&self, pass: &Self) -> bool {
         let came_along = !self.leads && self.set_sha256 != pass.set_sha256;
-        self.is_on_same_target(pass) && (pass.time > self.time || came_along)
+        pass.covers(self) && (pass.time > self.time || came_along)
     }
 }
 
@@ -74,12 +91,17 @@ impl TestRecord {
         &self.runs
     }
 
+    /// The runs that passed `install`, which tell where the package is known to work.
+    pub fn installs(&self) -> impl Iterator<Item = &TestRun> {
+        self.runs.iter().filter(|run| run.passed.contains(INSTALL))
+    }
+
     /// Takes in more runs on the same bytes, and forgets the results that others have superseded.
     pub fn add(&mut self, more: impl IntoIterator<Item = TestRun>) {
         let mut all = Vec::from_iter(self.runs.drain(..).chain(more));
         all.sort();
         for (index, run) in all.iter().enumerate() {
-            let later = || all[index + 1..].iter().filter(|other| other.is_on_same_target(run));
+            let later = || all[index + 1..].iter().filter(|other| other.covers(run));
             let mut kept = run.clone();
             kept.passed.retain(|scenario| !later().any(|it| it.passed.contains(scenario)));
             kept.failed.retain(|scenario| {
@@ -106,7 +128,7 @@ impl TestRecord {
         }
         if !failed.is_empty() {
             Standing::Failed(failed)
-        } else if self.runs.iter().any(|run| run.passed.contains(INSTALL)) {
+        } else if self.installs().next().is_some() {
             Standing::Passed
         } else {
             Standing::Unverified
@@ -118,10 +140,11 @@ impl TestRecord {
         let failed = BTreeSet::from_iter(self.runs.iter().flat_map(|run| &run.failed));
         let passed = BTreeSet::from_iter(self.runs.iter().flat_map(|run| &run.passed));
         let describe = |run: &TestRun| {
-            let covered = json!([built_sha256, run]).to_string();
+            // It is no signature. It shows an edit, and a record that was moved to other bytes.
+            let covered = serde_json::to_vec(&(built_sha256, run)).unwrap_or_default();
             json!({
                 "name": format!("{}/{}", run.distro, run.arch),
-                "digest": { "sha256": digest::sha256(covered.as_bytes()) },
+                "digest": { "sha256": digest::sha256(&covered) },
                 "annotations": run,
             })
         };
@@ -209,6 +232,21 @@ mod tests {
         assert_eq!(standing([run(2, "!remove"), run(1, "install remove")]), failed("remove"));
         let on_arm = TestRun { arch: Arch::Arm64, ..run(2, "install") };
         assert_eq!(standing([run(1, "!install"), on_arm]), failed("install"));
+    }
+
+    #[test]
+    fn a_host_that_sees_less_clears_nothing() {
+        let in_qemu = |run| TestRun { engine: "qemu".into(), ..run };
+        let on_stand_in = |run| TestRun { stand_in: true, ..run };
+        assert_eq!(standing([in_qemu(run(1, "!install")), run(2, "install")]), failed("install"));
+        assert_eq!(
+            standing([run(1, "!install"), on_stand_in(run(2, "install"))]),
+            failed("install")
+        );
+        assert_eq!(
+            standing([on_stand_in(run(1, "!install")), in_qemu(run(2, "install"))]),
+            Standing::Passed
+        );
     }
 
     #[test]

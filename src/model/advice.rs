@@ -35,6 +35,17 @@ impl Commands {
         Self(manager)
     }
 
+    /// Has the node see what the repository offers now.
+    pub fn refresh(self) -> &'static str {
+        match self.0 {
+            PackageManager::Apt => "apt-get update",
+            PackageManager::Dnf => "dnf clean expire-cache",
+            PackageManager::Yum => "yum clean expire-cache",
+            PackageManager::Tdnf => "tdnf makecache",
+            PackageManager::Zypper => "zypper refresh",
+        }
+    }
+
     /// It keeps the node's other holds, and may be run again.
     pub fn hold(self, names: &[&str]) -> String {
         match self.0 {

@@ -19,11 +19,11 @@ mod package_version;
 mod read_package;
 mod relation;
 mod release_field;
+mod snapshot;
 mod source;
 mod source_package;
 mod source_version;
 mod subscription;
-#[allow(dead_code)]
 mod time;
 mod version;
 
@@ -46,6 +46,7 @@ pub use package_version::*;
 pub use read_package::*;
 pub use relation::*;
 pub use release_field::*;
+pub use snapshot::*;
 pub use source::*;
 pub use source_package::*;
 pub use source_version::*;

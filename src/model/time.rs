@@ -140,7 +140,7 @@ impl When {
         Some(if pieces.time().is_some() { Self::second(time) } else { Self::day(time) })
     }
 
-    fn second(time: Time) -> Self {
+    pub fn second(time: Time) -> Self {
         Self { first: time, last: time }
     }
 

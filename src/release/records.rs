@@ -4,7 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::sign::Rpm;
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::base::output::{Change, OutputDir};
 use crate::base::ui::Ui;
 use crate::base::{digest, text};
@@ -67,11 +67,12 @@ fn file_name(built_sha256: &str) -> String {
 
 /// At the top of the package's build folder, or else beside it.
 fn folder_for(package: &Path) -> Result<PathBuf> {
-    let real = |path: &Path| fs_err::canonicalize(path).map_err(Error::reading);
+    // A folder need not have the files that are published already.
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let package = std::path::absolute(package)?;
-    let beside = real(package.parent().unwrap_or(&package))?;
+    let beside = real(package.parent().unwrap_or(&package));
     // A link may lead out of a build folder, or into one.
-    let target = real(&package).unwrap_or_default();
+    let target = real(&package);
     let mut roots = [beside.parent(), target.ancestors().nth(2)].into_iter().flatten();
     let build_folder = roots.find(|root| root.join(MANIFEST).exists());
     Ok(build_folder.unwrap_or(&beside).join(FOLDER))

@@ -1,4 +1,4 @@
-//! Which of a build folder's packages go in a bundle.
+//! Which of a build folder's or a channel's packages go in a bundle.
 
 use std::collections::BTreeSet;
 use std::fmt::Display;
@@ -29,11 +29,18 @@ pub struct Chosen<'a> {
     pub from_distro: BTreeSet<String>,
     /// Why they cannot be installed together, if they cannot.
     pub obstacle: Option<String>,
-    /// That of the newest package, in seconds since 1970.
-    pub date: u32,
 }
 
-pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>> {
+/// All that a source has for the node's distro, architecture and minor.
+pub struct Candidates<'a> {
+    pub distro: &'a Distro,
+    pub arch: Arch,
+    pub offers: Vec<Offer<'a>>,
+    /// One for each offer.
+    pub listings: Vec<Installable>,
+}
+
+pub fn in_folder<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Candidates<'a>> {
     let root = folder.root.display();
     let mut all = offers_by_minor(std::slice::from_ref(folder))?;
     let built = BTreeSet::from_iter(all.iter().map(|it| &*it.distro.id));
@@ -60,19 +67,24 @@ pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>
         all.retain(|it| it.minor.is_none_or(|it| it == minor));
     }
 
-    let (mut offers, mut listings, mut dates) = (Vec::new(), Vec::<Installable>::new(), Vec::new());
+    let mut offers = Vec::new();
+    let mut listings = Vec::<Installable>::new();
     for it in all {
         if let Supplier::Built(_, _, Made::Package(artifact)) = it.offer.origin
             && listings.iter().all(|other| other.file != it.offer.name)
         {
             let package = package_file::metadata(&folder.root.join(&artifact.path))?;
-            dates.push(package.timestamp);
             listings.push(Installable::of(it.offer.name.clone(), package));
             offers.push(it.offer);
         }
     }
-    let roots = roots(&listings, distro, wish).map_err(|error| error.context(&root))?;
-    // What is neither ours nor in the folder is the distro's to supply, and the bundle names it.
+    Ok(Candidates { distro, arch, offers, listings })
+}
+
+pub fn choose<'a>(candidates: Candidates<'a>, wish: &Wish<'_>) -> Result<Chosen<'a>> {
+    let Candidates { distro, arch, offers, listings } = candidates;
+    let roots = roots(&listings, distro, wish)?;
+    // What is neither ours nor among them is the distro's to supply, and the bundle names it.
     let is_foreign = |it: &Relation| {
         !is_built_in(&it.name)
             && listings.iter().all(|own| own.name != it.name)
@@ -89,7 +101,6 @@ pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>
         }
         all
     });
-    let date = solution.packages.iter().map(|&it| dates[it]).max().unwrap_or_default();
     let packages = offers
         .into_iter()
         .zip(listings)
@@ -101,11 +112,10 @@ pub fn choose<'a>(folder: &'a BuildFolder, wish: &Wish<'_>) -> Result<Chosen<'a>
         packages: packages.map(|(_, it)| it).collect(),
         from_distro: solution.from_distro,
         obstacle,
-        date,
     })
 }
 
-fn only<T: Copy + Display + PartialEq>(
+pub fn only<T: Copy + Display + PartialEq>(
     all: BTreeSet<T>,
     wanted: Option<T>,
     kind: &str,

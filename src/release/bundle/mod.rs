@@ -1,6 +1,7 @@
 //! One tar from which a node with no network installs.
 
 mod choose;
+mod published;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufWriter, Write};
@@ -14,7 +15,7 @@ use serde::Serialize;
 pub use choose::Wish;
 
 use super::gate::{Finding, Gate, Refusal, Rule};
-use super::repo::{Resign, Signing, Verdict, Workplace};
+use super::repo::{Resign, Signing, Supplier, Verdict, Workplace};
 use super::sign::{BuildFolder, Signer};
 use super::store::{Access, RepoStore};
 use crate::base::digest::{self, Sha256Writer};
@@ -26,9 +27,11 @@ use crate::base::ui::Ui;
 use crate::base::{text, walk};
 use crate::config::Config;
 use crate::format::image_archives::Archives;
-use crate::manifest::{CHECKSUMS, SIGNATURE_SUFFIX};
-use crate::model::{Arch, Channel, DistroId, Format, PackageVersion};
+use crate::format::package_file;
+use crate::manifest::{CHECKSUMS, MANIFEST, SIGNATURE_SUFFIX};
+use crate::model::{Arch, Channel, ChannelPattern, DistroId, Format, PackageVersion};
 use choose::Chosen;
+use published::{FETCHED, PublishedRepository};
 
 const INSTALL_SCRIPT: &str = include_str!("../../../templates/bundle/install.sh.j2");
 const INSTALL: &str = "install.sh";
@@ -39,7 +42,9 @@ const CHANNEL: &str = "repo";
 type Members = BTreeMap<String, PathBuf>;
 
 pub struct BundleRequest<'a> {
-    pub folder: &'a Path,
+    /// A build folder or, with `channel`, a store.
+    pub source: &'a Path,
+    pub channel: Option<&'a ChannelPattern>,
     pub wish: Wish<'a>,
     pub images: Option<&'a Path>,
     pub out: &'a Path,
@@ -67,34 +72,87 @@ pub struct Bundle {
 }
 
 pub fn bundle(request: &BundleRequest<'_>, ui: &Ui) -> Result<Bundled> {
-    let BundleRequest { signer, gate, out, .. } = request;
+    let BundleRequest { source, wish, signer, gate, .. } = request;
+    let Some(channel) = request.channel else {
+        let folder = BuildFolder::open(source, Some(signer), ui).map_err(|error| {
+            if source.join(MANIFEST).exists() {
+                return error;
+            }
+            error.help("name the folder that `build` wrote, or a repository with --channel")
+        })?;
+        let chosen = choose::choose(choose::in_folder(&folder, wish)?, wish);
+        return pack(request, chosen.map_err(|error| error.context(source.display()))?, None, ui);
+    };
+    // One run cannot lock a folder both to read it and to write in it.
+    if source.canonicalize().is_ok_and(|it| folder_of(request.out).canonicalize().ok() == Some(it))
+    {
+        return Err(Error::input("--out must not be in the repository's own top folder"));
+    }
+    let published = PublishedRepository::open(source, channel, wish, ui)?;
+    if let Some(refused) = refusal(published.untrusted(signer, gate), gate, ui) {
+        return Ok(refused);
+    }
+    let chosen = published.candidates(wish).and_then(|candidates| choose::choose(candidates, wish));
+    pack(request, chosen.map_err(|error| error.context(published.label()))?, Some(&published), ui)
+}
+
+/// A finding that the gate lets pass is only a warning.
+fn refusal(finding: Option<Finding>, gate: &Gate, ui: &Ui) -> Option<Bundled> {
+    let finding = finding?;
+    if gate.passes(&finding) {
+        ui.warn(finding.headline());
+        return None;
+    }
+    Some(Bundled::Refused(vec![Refusal { path: None, finding }]))
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|it| *it != "").unwrap_or(".".as_ref())
+}
+
+fn pack(
+    request: &BundleRequest<'_>,
+    chosen: Chosen<'_>,
+    published: Option<&PublishedRepository>,
+    ui: &Ui,
+) -> Result<Bundled> {
+    let BundleRequest { source, signer, gate, out, .. } = request;
     let name = out.file_name().filter(|_| !out.is_dir()).and_then(|it| it.to_str()?.parse().ok());
     let name = name.ok_or_else(|| {
         Error::input(format!("--out must name a file, and {} does not", out.display()))
     })?;
-    let folder = BuildFolder::open(request.folder, Some(signer), ui)?;
-    let chosen = choose::choose(&folder, &request.wish)?;
-    if let Some(obstacle) = &chosen.obstacle {
-        let root = request.folder.display();
-        let finding = Finding::new(
-            Rule::Uninstallable,
-            format!("a bundle from {root} could not be installed: {obstacle}"),
-            "build all that the node needs into that folder",
-        );
-        if !gate.passes(&finding) {
-            return Ok(Bundled::Refused(vec![Refusal { path: None, finding }]));
-        }
-        ui.warn(finding.headline());
+    let uninstallable = chosen.obstacle.as_ref().map(|obstacle| {
+        let remedy = match published {
+            Some(_) => "publish all that the node needs to that channel",
+            None => "build all that the node needs into that folder",
+        };
+        let problem =
+            format!("a bundle from {} could not be installed: {obstacle}", source.display());
+        Finding::new(Rule::Uninstallable, problem, remedy)
+    });
+    if let Some(refused) = refusal(uninstallable, gate, ui) {
+        return Ok(refused);
     }
     let archives = request.images.map(Archives::read).transpose()?;
     let images = Vec::from_iter(archives.iter().flat_map(Archives::images));
-    let date = chosen.date.max(signer.key().since);
 
-    let target = OutputDir::open(out.parent().filter(|it| *it != "").unwrap_or(".".as_ref()), ui)?;
+    let target = OutputDir::open(folder_of(out), ui)?;
     let root = target.scratch().join("bundle");
+    let packages = match published {
+        Some(published) => published.fetch(&chosen, &root)?,
+        None => built_files(&chosen),
+    };
+    // The newest package dates the bundle, so that the clock has no part in it.
+    let mut date = signer.key().since;
+    for package in packages {
+        date = date.max(package_file::metadata(&package)?.timestamp);
+    }
     let refusals = write_repository(&root, &chosen, request, date, ui)?.refusals;
     if !refusals.is_empty() {
         return Ok(Bundled::Refused(refusals));
+    }
+    if published.is_some() {
+        fs_err::remove_dir_all(root.join(FETCHED))?;
     }
     fs_err::write(root.join("key.asc"), signer.public_key()?)?;
     fs_err::write(
@@ -129,6 +187,14 @@ pub fn bundle(request: &BundleRequest<'_>, ui: &Ui) -> Result<Bundled> {
         size,
         sha256,
     }))
+}
+
+fn built_files(chosen: &Chosen<'_>) -> Vec<PathBuf> {
+    let files = chosen.packages.iter().filter_map(|(offer, _)| match offer.origin {
+        Supplier::Built(folder, _, made) => Some(folder.root.join(made.path())),
+        Supplier::Imported(_) | Supplier::Promoted(_) => None,
+    });
+    files.collect()
 }
 
 fn write_repository(

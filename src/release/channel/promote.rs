@@ -2,12 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use super::soak::{self, Hold, Holds, Soak};
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
 use crate::base::ui::Ui;
 use crate::manifest::catalog::{Catalog, Published};
-use crate::model::{Channel, ChannelPattern, PackageVersion};
-use crate::release::repo::{Offer, Selector, Supplier, Verdict, Workbench, Workplace};
+use crate::manifest::log::Deed;
+use crate::model::{Channel, ChannelPattern, PackageVersion, Time};
+use crate::release::repo::{Offer, Selector, Verdict, Waiting, Workbench, Workplace};
+use crate::release::sign;
 use crate::release::solve::{Installable, Universe};
 use crate::release::store::Place;
 
@@ -18,6 +21,7 @@ pub struct Promotion<'a> {
     pub only: Option<&'a ChannelPattern>,
     /// None means all.
     pub packages: &'a [Selector],
+    pub soak: Soak,
 }
 
 pub fn promote(promotion: &Promotion<'_>, workplace: Workplace<'_>) -> Result<Verdict> {
@@ -34,7 +38,10 @@ pub fn promote(promotion: &Promotion<'_>, workplace: Workplace<'_>) -> Result<Ve
         if routes.is_empty() {
             return Err(Error::input("--channel matches none of the channels of --from and --to"));
         }
-        catalogs.iter_mut().for_each(|it| it.kept_out.clear());
+        for catalog in &mut catalogs {
+            catalog.kept_out.clear();
+            catalog.withdrawn.clear();
+        }
         packages.iter().try_for_each(|it| it.check_known("promote", &Vec::from_iter(&catalogs)))?;
         for ((place, target), source) in routes.into_iter().zip(&catalogs) {
             let is_chosen = |(name, it): &(&RelativePath, &Published)| {
@@ -109,11 +116,15 @@ impl Promotion<'_> {
         chosen: &[&RelativePath],
     ) -> Result<()> {
         let spec = &bench.workplace.config.file.repository;
+        let mut holds = self.soak.holds(source, &target, bench.workplace.gate, Time(sign::now()));
         let repository = bench.home(target, &source.distro, spec)?;
-        let catalog = &mut repository.catalog;
+        let is_merged = self.from.has_minor() && !self.to.has_minor();
+        let from = if is_merged { self.from.to_string() } else { place.channel.to_string() };
+        repository.deed = Deed::Promote { from };
         if repository.summary.is_new {
-            (catalog.origin, catalog.base_url) = (source.origin.clone(), source.base_url.clone());
-            catalog.label = spec.label.clone().or(source.label.clone());
+            repository.take_after(source);
+            repository.catalog.label = spec.label.clone().or(source.label.clone());
+            repository.catalog.codename = spec.codename.clone();
         }
         let catalog = &repository.catalog;
         let mut chosen = chosen.to_vec();
@@ -130,11 +141,15 @@ impl Promotion<'_> {
         if let Some(name) = chosen.iter().find(|it| !self.packages.is_empty() && is_out(it)) {
             let Published { package, version, .. } = &source.packages[*name];
             return Err(Error::input(format!(
-                "{name} was withdrawn or pruned from {}",
+                "{name} was withdrawn, pruned or rolled back from {}",
                 repository.place.channel
             ))
             .help(format!("let it in again with `repo --restore {package}={version}`")));
         }
+        // What is there already has nothing to wait for, but a record that is held must not follow it.
+        let is_there = |name: &RelativePath| catalog.packages.contains_key(name);
+        chosen.retain(|name| !is_there(name) || holds.get(*name) != Some(&Hold::UntilVerified));
+        holds.retain(|name, _| !is_there(name) && !is_out(name));
         let mut listings = Installable::all_in(catalog)?;
         // What is there already, or goes there anyway, serves before anything that would have to follow.
         listings.iter_mut().for_each(|it| it.is_preferred = true);
@@ -148,16 +163,36 @@ impl Promotion<'_> {
         }
         let universe =
             Universe { listings: &listings, distro: &source.distro, more: &spec.distro_supplies };
+        let new = chosen.iter().copied().filter(|name| !is_there(name) && !is_out(name));
+        let waiting = soak::waiting(&universe, &holds, &new.collect());
+        chosen.retain(|name| !waiting.contains_key(*name));
+        listings.retain(|it| !holds.contains_key(&it.file) && !waiting.contains_key(&it.file));
+        let universe =
+            Universe { listings: &listings, distro: &source.distro, more: &spec.distro_supplies };
         let mut files = universe.with_needs(|it| chosen.binary_search(&&it.file).is_ok());
         files.retain(|it| !catalog.packages.contains_key(it));
         files.extend(chosen.iter().copied().cloned());
         files.extend(source.sources_of(&files));
         for name in files {
-            let published = &source.packages[&name];
-            let record =
-                Published { dist_tag: Some(source.tag_of(published).clone()), ..published.clone() };
-            repository.offer(&Offer { name, record, origin: Supplier::Promoted(place) }, false)?;
+            repository.offer(&Offer::promoted(place, source, &name), false)?;
         }
+        repository.summary.waiting.extend(describe(waiting, source));
         Ok(())
     }
+}
+
+fn describe(waiting: Holds, source: &Catalog) -> impl Iterator<Item = Waiting> {
+    waiting.into_iter().map(|(file, hold)| {
+        let published = &source.packages[&file];
+        let until = match hold {
+            Hold::Until(time) => Some(time),
+            Hold::UntilVerified => None,
+        };
+        Waiting {
+            package: published.package.clone(),
+            version: published.version.clone(),
+            file,
+            until,
+        }
+    })
 }

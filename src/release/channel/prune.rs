@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use crate::base::error::Result;
+use crate::manifest::log::Deed;
 use crate::model::ChannelPattern;
 use crate::release::repo::{Verdict, Workplace};
 use crate::release::solve::{Installable, Universe};
@@ -15,7 +16,12 @@ pub fn prune(
 ) -> Result<Verdict> {
     workplace.change(&|bench| {
         for place in workplace.places_in(channel)? {
+            // One that is named is opened, to be told that it never changes.
+            if place.channel.is_snapshot() && channel.is_none() {
+                continue;
+            }
             let repository = bench.existing(&place)?;
+            repository.deed = Deed::Prune;
             let catalog = &repository.catalog;
             let mut listings = Installable::all_in(catalog)?;
             // Each channel's kube-repo is a line of its own.

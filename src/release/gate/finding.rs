@@ -24,6 +24,10 @@ pub enum Rule {
     StrandsNodes,
     /// An apt repository in a bucket has no InRelease
     NoInrelease,
+    /// `verify` has failed a package
+    FailedVerify,
+    /// A channel of `require-verified` holds a package that has not passed `verify`
+    Unverified,
 }
 
 impl fmt::Display for Rule {

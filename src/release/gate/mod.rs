@@ -20,6 +20,8 @@ pub use trust::{Seal, TrustedKeys};
 use crate::base::error::Result;
 use crate::config::Config;
 use crate::format::openpgp::Certificate;
+use crate::model::{Channel, ChannelPattern};
+use crate::release::solve::Installable;
 use finding::Breach;
 use state::Case;
 
@@ -28,6 +30,8 @@ pub struct Gate {
     pub trusted: TrustedKeys,
     /// The names of the config's own packages, which no distro supplies.
     recipes: BTreeSet<String>,
+    /// `require-verified`, of every release: a package in a channel no longer says which it came from.
+    verified_channels: Vec<ChannelPattern>,
 }
 
 /// What the gate says of a change to one repository.
@@ -52,7 +56,18 @@ impl Gate {
             allowed: allowed.iter().copied().collect(),
             trusted: TrustedKeys::new(&releases, named)?,
             recipes,
+            verified_channels: releases
+                .iter()
+                .flat_map(|release| release.file.repository.require_verified.clone())
+                .collect(),
         })
+    }
+
+    /// A name covers the channels below it too, so that `stable` cannot be mistaken to mean `stable/{minor}`.
+    pub fn requires_verified(&self, channel: &Channel) -> bool {
+        let ends = channel.match_indices('/').map(|(end, _)| end).chain([channel.len()]);
+        let mut names = ends.filter_map(|end| channel[..end].parse::<Channel>().ok());
+        names.any(|name| self.verified_channels.iter().any(|pattern| pattern.matches(&name)))
     }
 
     pub fn allows(&self, rule: Rule) -> bool {
@@ -84,6 +99,13 @@ impl Gate {
     }
 
     fn breaches(&self, state: &State<'_>, before: Option<&State<'_>>) -> Result<Vec<Breach>> {
-        rules::apply(&Case::new(state, before, &self.trusted, &self.recipes)?)
+        rules::apply(&Case {
+            state,
+            before,
+            listings: Installable::all_in(state.catalog)?,
+            trusted: &self.trusted,
+            recipes: &self.recipes,
+            requires_verified: self.requires_verified(&state.place.channel),
+        })
     }
 }

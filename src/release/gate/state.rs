@@ -68,15 +68,6 @@ pub struct Case<'a> {
     pub trusted: &'a TrustedKeys,
     /// The names of the config's own packages.
     pub recipes: &'a BTreeSet<String>,
-}
-
-impl<'a> Case<'a> {
-    pub fn new(
-        state: &'a State<'a>,
-        before: Option<&'a State<'a>>,
-        trusted: &'a TrustedKeys,
-        recipes: &'a BTreeSet<String>,
-    ) -> Result<Self> {
-        Ok(Self { state, before, listings: Installable::all_in(state.catalog)?, trusted, recipes })
-    }
+    /// Whether its channel is one of `require-verified`.
+    pub requires_verified: bool,
 }

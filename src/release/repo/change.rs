@@ -8,7 +8,7 @@ use super::summary::Summary;
 use super::trust::Tools;
 use crate::base::error::Result;
 use crate::base::ui::Ui;
-use crate::model::BaseUrl;
+use crate::model::{BaseUrl, Time};
 use crate::release::gate::{Refusal, Seal};
 use crate::release::sign;
 use crate::release::store::{Access, Place};
@@ -34,7 +34,8 @@ impl<'a> Change<'a> {
         mut repositories: Vec<Repository<'a>>,
         base_url: Option<&BaseUrl>,
     ) -> Result<Self> {
-        repositories.retain(|it| !it.is_stillborn() || !it.summary.files.kept_out.is_empty());
+        let has_news = |it: &Summary| !it.files.kept_out.is_empty() || !it.waiting.is_empty();
+        repositories.retain(|it| !it.is_stillborn() || has_news(&it.summary));
         sign::for_each(None, repositories.iter_mut().collect(), |it| it.settle(base_url))?;
         Ok(Self { tools, repositories })
     }
@@ -62,13 +63,17 @@ impl<'a> Change<'a> {
         fixed_date: Option<u32>,
         landed: &mut BTreeMap<Place, Summary>,
     ) -> Result<()> {
-        let Tools { store, signing, ui, .. } = self.tools;
+        let Tools { store, signing, now, ui, .. } = self.tools;
+        // One time for the whole run, so that a rollback to it cannot part one distro from another.
+        let last = self.repositories.iter().filter(|it| it.is_changed()).map(|it| it.catalog.date);
+        let time = Time(now.max(last.max().unwrap_or(0).saturating_add(1)));
         let due = self.repositories.iter_mut();
         let due = due.filter(|it| it.is_changed() && store.access == Access::Write);
         let updates = sign::for_each(signing.signer, due.collect(), |repository| {
             let place = &repository.place;
             ui.detail(format_args!("writing the indexes of {place}"));
             let date = fixed_date.unwrap_or_else(|| date_after(repository.catalog.date, place, ui));
+            repository.write_log(time);
             repository.prepare(date)
         })?;
 

@@ -8,7 +8,7 @@ use crate::base::path::RelativePath;
 use crate::format::bounded::Depth;
 use crate::format::deb::upload;
 use crate::format::package_file;
-use crate::manifest::catalog::Published;
+use crate::manifest::catalog::{Catalog, Published};
 use crate::manifest::{Artifact, Build, Made, statement_of};
 use crate::model::Distro;
 use crate::release::sign::BuildFolder;
@@ -52,6 +52,14 @@ impl<'a> Offer<'a> {
             record,
             origin: Supplier::Built(folder, build, Made::Package(artifact)),
         })
+    }
+
+    /// One of the files that `source`, the catalog of `place`, offers.
+    pub fn promoted(place: &'a Place, source: &Catalog, name: &RelativePath) -> Self {
+        let published = &source.packages[name];
+        let dist_tag = Some(source.tag_of(published).clone());
+        let record = Published { dist_tag, ..published.clone() };
+        Self { name: name.clone(), record, origin: Supplier::Promoted(place) }
     }
 
     /// That of a package, if its folder has one.

@@ -9,6 +9,7 @@ use super::offer::Offer;
 use super::repository::Reach;
 use super::restore::{Lifted, restore};
 use super::selector::Selector;
+use super::spare_snapshots::spare_snapshots;
 use super::trust::Resign;
 use super::workplace::{Workbench, Workplace};
 use crate::base::error::{Blame, Error, Result};
@@ -92,12 +93,18 @@ impl PublishRequest<'_> {
             let files = |selectors: &[Selector]| {
                 BTreeSet::from_iter(selectors.iter().flat_map(|it| it.files_in(catalog)))
             };
-            let withdrawn = files(self.withdrawals);
+            let mut withdrawn = files(self.withdrawals);
             let restored = files(self.restorations);
             if let Some(name) = withdrawn.intersection(&restored).next() {
                 return Err(Error::input(format!("--remove and --restore both match {name}")));
             }
-            if withdrawn.is_empty() && restored.is_empty() {
+            // A snapshot that is named is opened, to be told that it never changes.
+            let is_spared = place.channel.is_snapshot() && reach == Reach::Store;
+            if is_spared {
+                withdrawn.clear();
+            }
+            let lifts = !restored.is_empty() && (!is_spared || !catalog.withdrawn.is_empty());
+            if withdrawn.is_empty() && !lifts {
                 continue;
             }
             let repository = bench.existing(place)?;
@@ -105,6 +112,7 @@ impl PublishRequest<'_> {
             let entries = repository.lift(self.restorations, reach).into_iter();
             lifted.extend(entries.map(|entry| Lifted { place: place.clone(), entry }));
         }
+        spare_snapshots(bench, self.withdrawals, reach)?;
         Ok(lifted)
     }
 

@@ -29,7 +29,8 @@ pub fn restore(bench: &mut Workbench<'_>, lifted: Lifted, given: &[&Offer<'_>]) 
         None => match given.iter().find(|offer| entry.is(&offer.name, &offer.record)) {
             Some(offer) => repository.offer(offer, false)?,
             None => {
-                let (home, record) = find_in_store(bench, &place, &entry)?;
+                let found = find_in_store(bench, &place, &entry)?;
+                let (home, record) = found.ok_or_else(|| gone(bench, &place, &entry))?;
                 let origin = Supplier::Promoted(&home);
                 let offer = Offer { name: entry.file.clone(), record, origin };
                 bench.existing(&place)?.offer(&offer, false)?;
@@ -40,17 +41,17 @@ pub fn restore(bench: &mut Workbench<'_>, lifted: Lifted, given: &[&Offer<'_>]) 
     Ok(())
 }
 
-/// In its own repository for a day after it was pruned, or in another channel.
-fn find_in_store(
+/// In its own repository for a day after it was pruned, or in another channel or a snapshot.
+pub fn find_in_store(
     bench: &Workbench<'_>,
     place: &Place,
     entry: &KeptOut,
-) -> Result<(Place, Published)> {
+) -> Result<Option<(Place, Published)>> {
     let store = bench.workplace.store;
     if let Some(record) = &entry.record
         && store.has(place, record.path(&entry.file))?
     {
-        return Ok((place.clone(), record.clone()));
+        return Ok(Some((place.clone(), record.clone())));
     }
     for other in bench.places.iter().filter(|other| is_sibling(place, other)) {
         // Only one that claims to have it need be sound.
@@ -61,13 +62,18 @@ fn find_in_store(
             && let Some(record) =
                 record_in(store, other, &bench.workplace.peek(other)?.catalog, entry)?
         {
-            return Ok((other.clone(), record));
+            return Ok(Some((other.clone(), record)));
         }
     }
+    Ok(None)
+}
+
+fn gone(bench: &Workbench<'_>, place: &Place, entry: &KeptOut) -> Error {
+    let store = bench.workplace.store;
     let message =
         format!("{} is no longer in {}, so {place} cannot have it back", entry.file, store.name());
-    Err(Error::input(message)
-        .help("give the build folder that holds it in the same run, or the file with --import"))
+    Error::input(message)
+        .help("give the build folder that holds it in the same run, or the file with --import")
 }
 
 fn record_in(

@@ -82,9 +82,8 @@ fn entries(catalog: &Catalog) -> impl Iterator<Item = (&RelativePath, &str, &str
         .packages
         .iter()
         .map(|(name, it)| (name, &*it.package, &*it.version, &**catalog.tag_of(it)));
-    published.chain(
-        catalog.kept_out.iter().map(|it| (&it.file, &*it.package, &*it.version, &*it.dist_tag)),
-    )
+    let out = catalog.kept_out.iter().chain(&catalog.withdrawn);
+    published.chain(out.map(|it| (&it.file, &*it.package, &*it.version, &*it.dist_tag)))
 }
 
 /// `1.34.3-1+fix1` as a package spells it.

@@ -83,8 +83,8 @@ impl<'a> Workplace<'a> {
     /// A mistyped name would otherwise pass for a release.
     fn announce_new_channels(self, change: &Change<'_>, places: &BTreeSet<Place>) {
         let Self { store, ui, .. } = self;
-        let new = BTreeSet::from_iter(change.new_places().map(|place| &*place.channel));
-        let old = Vec::from_iter(BTreeSet::from_iter(places.iter().map(|place| &*place.channel)));
+        let new = live_channels(change.new_places());
+        let old = Vec::from_iter(live_channels(places.iter()));
         for channel in new.into_iter().filter(|it| !old.is_empty() && !old.contains(it)) {
             let others = match nearest(channel, &old) {
                 Some(name) => format!("the nearest there is {name}"),
@@ -183,4 +183,9 @@ fn check_apart(change: &Change<'_>, places: &BTreeSet<Place>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The names of their channels, less the snapshots.
+fn live_channels<'p>(places: impl Iterator<Item = &'p Place>) -> BTreeSet<&'p str> {
+    places.filter(|place| !place.channel.is_snapshot()).map(|place| &*place.channel).collect()
 }

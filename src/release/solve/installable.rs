@@ -12,6 +12,7 @@ use crate::manifest::catalog::{Catalog, Published};
 use crate::model::{Comparison, Format, PackageVersion, ReadPackage, Relation, RelationKind};
 use crate::release::index::main_index;
 
+#[derive(Clone)]
 pub struct Installable {
     pub file: RelativePath,
     pub name: String,

@@ -198,7 +198,6 @@ impl RepoStore {
     }
 
     /// Deletes these repositories with every file in them. A dry run deletes nothing.
-    #[allow(dead_code)]
     pub fn remove_places(&self, places: &[Place]) -> Result<()> {
         match (self.access, &self.bucket) {
             (Access::Read, _) => Ok(()),

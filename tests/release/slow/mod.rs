@@ -6,6 +6,7 @@ mod clients;
 mod elsewhere;
 mod fleet;
 mod kills;
+mod past;
 mod rebuilding;
 mod s3;
 mod solvers;

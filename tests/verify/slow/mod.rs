@@ -7,5 +7,6 @@ mod engines;
 mod hosts;
 mod light;
 mod migration;
+mod records;
 mod settings;
 mod whose_fault;

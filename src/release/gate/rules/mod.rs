@@ -3,6 +3,7 @@
 mod no_inrelease;
 mod strands_nodes;
 mod uninstallable;
+mod verified;
 mod wrong_minor;
 
 use super::finding::Breach;
@@ -11,8 +12,13 @@ use crate::base::error::Result;
 
 type Check = fn(&Case<'_>) -> Result<Vec<Breach>>;
 
-const RULES: &[Check] =
-    &[uninstallable::check, wrong_minor::check, strands_nodes::check, no_inrelease::check];
+const RULES: &[Check] = &[
+    uninstallable::check,
+    wrong_minor::check,
+    strands_nodes::check,
+    no_inrelease::check,
+    verified::check,
+];
 
 pub fn apply(case: &Case<'_>) -> Result<Vec<Breach>> {
     let mut breaches = Vec::new();

@@ -11,7 +11,8 @@ use crate::release::solve::Installable;
 
 pub fn check(case: &Case<'_>) -> Result<Vec<Breach>> {
     let channel = &case.state.place.channel;
-    let named = minors_named(channel);
+    // A snapshot's own name, such as before-1.35, says nothing of what it holds.
+    let named = minors_named(&channel.snapshot().map_or(channel.clone(), |it| it.of));
     if named.is_empty() {
         return Ok(Vec::new());
     }

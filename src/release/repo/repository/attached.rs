@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::proof::is_proof;
 use super::{Repository, Tools};
 use crate::base::digest;
 use crate::base::error::Result;
@@ -33,7 +34,7 @@ impl Repository<'_> {
         sha256: &str,
     ) -> Result<BTreeMap<RelativePath, String>> {
         let (store, mut copied) = (self.tools.store, BTreeMap::new());
-        for (path, digest) in &record.attached {
+        for (path, digest) in record.attached.iter().filter(|(path, _)| !is_proof(path)) {
             let file = match origin {
                 Supplier::Built(folder, ..) => {
                     let envelope = folder.root.join(envelope_of(path));
@@ -116,7 +117,7 @@ impl Repository<'_> {
         )
     }
 
-    fn put_attached(
+    pub(super) fn put_attached(
         &mut self,
         usual: &str,
         sha256: String,

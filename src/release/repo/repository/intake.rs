@@ -19,7 +19,9 @@ impl Repository<'_> {
         if record.subscribes.is_some() {
             self.offered.push(Offered { name: name.clone(), record: record.clone() });
         }
-        match self.catalog.packages.get(name).cloned() {
+        let present = self.catalog.packages.get(name).cloned();
+        let earlier_proof = present.as_ref().map(|it| it.verified.clone()).unwrap_or_default();
+        match present {
             Some(published) if published.unsigned_sha256 != record.unsigned_sha256 => {
                 // A kube-repo with other keys is left to the gate, which knows what makes it an upgrade.
                 let both = published.subscribes.as_ref().zip(record.subscribes.as_ref());
@@ -51,7 +53,7 @@ impl Repository<'_> {
                 self.add(offer)?;
             }
         }
-        Ok(())
+        self.take_proof(offer, earlier_proof)
     }
 
     fn was_taken(&self, name: &RelativePath) -> bool {
@@ -151,7 +153,7 @@ impl Repository<'_> {
         })
     }
 
-    fn add(&mut self, offer: &Offer<'_>) -> Result<()> {
+    pub(super) fn add(&mut self, offer: &Offer<'_>) -> Result<()> {
         let (Offer { name, record, origin }, label) = (offer, self.label_of(offer));
         self.tools.ui.detail(format_args!("adding {label} to {}", self.place));
         let mut record = record.clone();

@@ -4,6 +4,8 @@ use super::{GRACE, Repository};
 use crate::base::error::Result;
 use crate::base::path::RelativePath;
 use crate::manifest::catalog::{KeptOut, Published, Reason};
+use crate::manifest::test_record::TestRecord;
+use crate::release::repo::offer::Offer;
 use crate::release::repo::selector::Selector;
 
 /// Where a withdrawal holds, or is lifted.
@@ -33,16 +35,25 @@ impl Repository<'_> {
         }
     }
 
-    /// Its files stay for a day, for the clients that have the old index and for `--restore`.
     pub fn prune(&mut self, name: &RelativePath) {
-        let Some(published) = self.keep_out(name, Reason::Pruned) else {
+        self.retire(name, Reason::Pruned);
+        self.summary.files.pruned.push(name.clone());
+    }
+
+    pub fn roll_back(&mut self, name: &RelativePath) {
+        self.retire(name, Reason::RolledBack);
+        self.summary.files.rolled_back.push(name.clone());
+    }
+
+    /// Its files stay for a day, for the clients that have the old index and for `--restore`.
+    fn retire(&mut self, name: &RelativePath, reason: Reason) {
+        let Some(published) = self.keep_out(name, reason) else {
             return;
         };
         let tarballs = published.attached.keys().filter(|path| path.starts_with("source/"));
         for path in tarballs.chain([published.path(name)]) {
             self.expire(path.clone());
         }
-        self.summary.files.pruned.push(name.clone());
     }
 
     fn keep_out(&mut self, name: &RelativePath, reason: Reason) -> Option<Published> {
@@ -65,7 +76,7 @@ impl Repository<'_> {
         self.catalog.expiring.insert(path, self.tools.now.saturating_add(GRACE));
     }
 
-    /// Whether this file was withdrawn or pruned here, or withdrawn from the whole store.
+    /// Whether this file was withdrawn, pruned or rolled back here, or withdrawn from the whole store.
     pub fn keeps_out(&self, name: &RelativePath, record: &Published) -> Result<bool> {
         let tag = self.catalog.tag_of(record);
         if self.restoring.iter().any(|it| it.matches(&record.package, &record.version, tag)) {
@@ -74,6 +85,31 @@ impl Repository<'_> {
         let mut own = self.catalog.kept_out.iter().chain(&self.catalog.withdrawn);
         Ok(own.any(|it| it.is(name, record))
             || self.withdrawals.hold(self.tools, &self.place, name, record)?)
+    }
+
+    /// Whether these bytes were withdrawn from this channel, or from the whole store.
+    pub fn is_withdrawn(&self, name: &RelativePath, unsigned_sha256: &str) -> Result<bool> {
+        let record = Published { unsigned_sha256: unsigned_sha256.into(), ..Published::default() };
+        let own = self.catalog.kept_out.iter().filter(|it| it.reason == Some(Reason::Withdrawn));
+        Ok(own.chain(&self.catalog.withdrawn).any(|it| it.is(name, &record))
+            || self.withdrawals.hold(self.tools, &self.place, name, &record)?)
+    }
+
+    /// Records withdrawals from the whole store that no other repository will.
+    pub fn inherit_withdrawals(&mut self, withdrawn: &[KeptOut]) {
+        for entry in withdrawn {
+            if !self.catalog.withdrawn.iter().any(|it| it.is_same(entry)) {
+                self.catalog.withdrawn.push(entry.clone());
+                self.needs_indexes = true;
+            }
+        }
+    }
+
+    /// For a caller that has settled for itself that the file belongs here, whatever kept it out.
+    pub fn offer_regardless(&mut self, offer: &Offer<'_>) -> Result<()> {
+        self.catalog.kept_out.retain(|it| !it.is(&offer.name, &offer.record));
+        self.add(offer)?;
+        self.take_proof(offer, TestRecord::default())
     }
 
     /// Lets this run offer what `selectors` match, whatever keeps it out.

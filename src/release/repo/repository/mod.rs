@@ -5,6 +5,8 @@ mod intake;
 mod judging;
 mod keeping_out;
 mod manifests;
+mod past;
+mod proof;
 mod resign;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -23,6 +25,7 @@ use crate::base::output::Staged;
 use crate::config::RepositorySpec;
 use crate::manifest::Manifest;
 use crate::manifest::catalog::{self, Catalog};
+use crate::manifest::log::Deed;
 use crate::model::{BaseUrl, Distro, Format, key_file};
 use crate::release::gate::Offered;
 use crate::release::index::{self, Damage, IN_RELEASE};
@@ -39,6 +42,8 @@ pub struct Repository<'a> {
     pub spec: &'a RepositorySpec,
     pub catalog: Catalog,
     pub summary: Summary,
+    /// What its log is to call this run's change.
+    pub deed: Deed,
     /// `None` for a new one.
     found: Option<Found>,
     /// What was there before this run, of the files whose names come and go.
@@ -116,6 +121,7 @@ impl<'a> Repository<'a> {
             old_files: catalog.files(),
             catalog,
             summary: Summary::new(place, found.is_none()),
+            deed: Deed::default(),
             found,
             new_files: BTreeMap::new(),
             checked: BTreeSet::new(),
@@ -131,6 +137,14 @@ impl<'a> Repository<'a> {
         Self { withdrawals: withdrawals.clone(), ..self }
     }
 
+    /// Gives a new repository the names and the address of the one that its packages come from.
+    pub fn take_after(&mut self, source: &Catalog) {
+        self.catalog.origin = source.origin.clone();
+        self.catalog.label = source.label.clone();
+        self.catalog.codename = source.codename.clone();
+        self.catalog.base_url = source.base_url.clone();
+    }
+
     /// Whether it would be new and empty. Such a one is never written.
     pub fn is_stillborn(&self) -> bool {
         self.found.is_none() && self.catalog.packages.is_empty()
@@ -143,6 +157,7 @@ impl<'a> Repository<'a> {
             self.needs_indexes = false;
             return Ok(());
         }
+        self.check_snapshot()?;
         self.configure(self.spec, base_url);
         if !self.needs_indexes {
             self.summary.files.repaired = self.damage()?.into_iter().map(|it| it.file).collect();

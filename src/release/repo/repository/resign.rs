@@ -3,6 +3,7 @@
 use std::io;
 
 use super::Repository;
+use super::proof::is_proof;
 use crate::base::error::Result;
 use crate::base::path::RelativePath;
 use crate::manifest::ENVELOPE_SUFFIX;
@@ -23,6 +24,7 @@ impl Repository<'_> {
                 self.catalog.packages.insert(name.clone(), published);
             }
             self.seal_provenance(&name)?;
+            self.seal_proof(&name)?;
         }
         Ok(())
     }
@@ -30,8 +32,11 @@ impl Repository<'_> {
     fn resign_package(&mut self, name: &RelativePath, old: &Published) -> Result<()> {
         let (store, place) = (self.tools.store, self.place.clone());
         let signs = place.format.signs_packages();
-        // A damaged envelope is simply made again.
-        let attached = old.attached.iter().filter(|(path, _)| !path.ends_with(ENVELOPE_SUFFIX));
+        // A damaged envelope or record is simply made again.
+        let attached = old
+            .attached
+            .iter()
+            .filter(|(path, _)| !path.ends_with(ENVELOPE_SUFFIX) && !is_proof(path));
         for (path, sha256) in attached.chain((!signs).then_some((old.path(name), &old.sha256))) {
             if !self.holds(path, sha256)? {
                 let copy = self.stored(&place, path)?;
