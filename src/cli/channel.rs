@@ -252,8 +252,10 @@ fn rows(Inventory { channel, distro, packages, .. }: &Inventory) -> Vec<Vec<Stri
         return vec![place];
     }
     let mut groups = BTreeMap::<_, Vec<&ListedPackage>>::new();
+    let has_records = packages.iter().any(|listed| !listed.runs.is_empty());
     for listed in packages {
-        groups.entry((&listed.package, proof(listed))).or_default().push(listed);
+        let proof = if has_records { proof(listed) } else { String::new() };
+        groups.entry((&listed.package, proof)).or_default().push(listed);
     }
     let mut rows = Vec::new();
     for ((package, proof), files) in groups {

@@ -170,7 +170,7 @@ mod tests {
         ]);
         let states = [9, 10, 19, 20, 30].map(|time| held(&log, time).unwrap());
         assert_eq!(states, ["", "a10 b10 ", "a10 b10 ", "b10 ", "b30 "]);
-        assert_eq!(log.arrivals()[&"b".parse().unwrap()], Time(30));
+        assert_eq!(log.arrivals()[&"b".parse::<RelativePath>().unwrap()], Time(30));
     }
 
     #[test]
