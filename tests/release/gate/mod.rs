@@ -30,8 +30,11 @@ impl Publisher {
         self.gate_refuses(rule, &format!("{args} --dry-run"), phrases);
         self.sh("mkdir -p repo; cp -a repo before").ok();
         self.kubesmith(&format!("{args} --allow {rule}")).says(0, &["warning", rule]);
-        self.kubesmith("channel check repo").says(1, &[&format!(": {rule}: ")]);
-        self.kubesmith(&format!("channel check repo --allow {rule}")).ok();
+        // With no config, so that whichever key has signed will do.
+        self.write("empty.toml", "");
+        let check = "channel check repo --config empty.toml";
+        self.kubesmith(check).says(1, &[&format!(": {rule}: ")]);
+        self.kubesmith(&format!("{check} --allow {rule}")).ok();
         self.sh("rm -r repo; mv before repo").ok();
     }
 }

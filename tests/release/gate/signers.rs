@@ -128,7 +128,7 @@ fn a_text_command_gives_apt_an_inrelease() {
     publisher.sh(&format!("kubesmith {publish}; test ! -e {DEBS}/InRelease")).ok();
     let script = format!(
         "kubesmith {publish} --sign-text-command 'gpg -u =key -bt' >&2; kubesmith {CHECK} >&2
-         gpg --dearmor <key.pub >keyring; sqv --keyring keyring --cleartext --output text {DEBS}/InRelease >&2
+         gpg --decrypt {DEBS}/InRelease | cmp - {DEBS}/Release
          rm {DEBS}/Release {DEBS}/Release.gpg; apt_versions {DEBS} key.pub"
     );
     assert_eq!(publisher.sh(&script).ok(), "1.34.3\n");
