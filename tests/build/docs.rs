@@ -56,10 +56,12 @@ fn with_gpg(sandbox: &Sandbox, script: &str) -> String {
 #[test]
 fn signing() {
     let sandbox = Sandbox::with_binaries();
-    let commands: [_; 6] = commands("docs/signing.md");
+    let commands: [_; 7] = commands("docs/signing.md");
+    sandbox.add_plugins("bin/lib/cni", "amd64");
     sandbox.kubesmith(BUILD).ok();
     let said = with_gpg(&sandbox, &commands.join("\n"));
     assert!(said.contains("x86_64.rpm: OK") && said.contains("already signed"), "{said}");
+    assert!(sandbox.path("repo/v1.34/debian12/deb/InRelease").exists());
 }
 
 #[test]
