@@ -42,10 +42,12 @@ fn a_resign_that_was_cut_off_is_no_tampering_and_the_next_one_finishes() {
     server.publisher.build_whole("1.34.3", "");
     server.publisher.key("new", "ed25519 sign never");
     server.publisher.sh("kubesmith repo dist --out before --key key.asc").ok();
-    let last_writes = ["catalog.json?", "release.key?", "xml.key?", "xml.asc?", "catalog.json.asc?"];
+    let last_writes =
+        ["catalog.json?", "release.key?", "xml.key?", "xml.asc?", "catalog.json.asc?"];
     for (number, name) in last_writes.into_iter().enumerate() {
         let bucket = format!("s3://packages/{number}");
-        let resign = format!("kubesmith repo --out {bucket} --resign --key new.asc --old-key key.pub");
+        let resign =
+            format!("kubesmith repo --out {bucket} --resign --key new.asc --old-key key.pub");
         server.relay_by(move |head| {
             let is_cut = head.starts_with("put") && head.lines().next().unwrap().contains(name);
             if is_cut { Fate::Answer(403) } else { Fate::Pass }

@@ -105,7 +105,10 @@ fn moves_nodes(all: &[Subscriber<'_>], state: &State<'_>) -> Option<Breach> {
     }
     let other = &newest.subscribes.channel;
     let problem = format!("would move the nodes of {} to {other}", state.place.channel);
-    let remedy = format!("keep it to {other}, or publish a newer one for this channel beside it");
+    let remedy = format!(
+        "publish it only to {other}, or with a newer one for this channel; if it is here already, \
+         withdraw it from this channel"
+    );
     Some(newest.breach(problem, remedy).of_kind("moves"))
 }
 

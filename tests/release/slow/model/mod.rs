@@ -67,7 +67,8 @@ impl Sequence<'_> {
     }
 
     fn run(&mut self, store: &str, args: &str) -> Ran {
-        let command = format!("faketime -f -{} kubesmith {}", self.lag, args.replace("REPO", store));
+        let command =
+            format!("faketime -f -{} kubesmith {}", self.lag, args.replace("REPO", store));
         self.history += &format!("{command}\n");
         self.publisher.sh(&command)
     }
@@ -111,7 +112,10 @@ impl Sequence<'_> {
         let rules = BTreeSet::from_iter(refusals.iter().map(|it| it["rule"].as_str().unwrap()));
         rules.iter().for_each(|rule| self.count(rule));
         let is_wanted = self.results.tally.get("uninstallable").is_some_and(|count| count % 4 == 1);
-        if rules != ["uninstallable"].into() || !is_wanted || !args.contains(&format!("--key {}", self.key)) {
+        if rules != ["uninstallable"].into()
+            || !is_wanted
+            || !args.contains(&format!("--key {}", self.key))
+        {
             return;
         }
         let sample = self.take_sample();

@@ -97,7 +97,10 @@ impl Step {
                 let more = pick(random, &FOLDERS);
                 let more = sometimes(random, more);
                 let skip = sometimes(random, "--skip-existing");
-                plain("publish", format!("repo {folder} {more} --out REPO --channel {channel} {skip}"))
+                plain(
+                    "publish",
+                    format!("repo {folder} {more} --out REPO --channel {channel} {skip}"),
+                )
             }
             6..8 => {
                 let to = pick(random, &CHANNELS);
