@@ -1,6 +1,7 @@
 //! What the gate does only in a bucket: `no-inrelease`, and a `--resign` that was cut off.
 
 use super::s3::{Fate, Server};
+use crate::repo::{DEBS, RPMS};
 
 const BUCKET: &str = "s3://packages/k8s";
 const BY_COMMAND: &str = "--public-key key.pub --sign-command 'gpg -u =key -b'";
@@ -66,5 +67,10 @@ fn a_resign_that_was_cut_off_is_no_tampering_and_the_next_one_finishes() {
         let left = server.sh(&format!("rclone lsf -R --files-only s3:packages/{number}")).ok();
         assert!(!left.contains("pending"), "{name}: {left}");
     }
-    assert_eq!(server.versions("1", "new"), ["1.34.3"; 2]);
+    // The rpms with the old signatures stay for a day, and the new ones lie in the pool.
+    let judges = format!(
+        "rclone copy s3:packages/2 repo; apt_versions {DEBS} new.pub
+         signed_by new.pub {RPMS}/repodata/repomd.xml; rpms_signed_by new.pub {RPMS}/pool/*/*.rpm >&2"
+    );
+    assert_eq!(server.sh(&judges).ok(), "1.34.3\n");
 }

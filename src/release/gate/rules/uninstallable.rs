@@ -22,7 +22,8 @@ pub fn check(case: &Case<'_>) -> Result<Vec<Breach>> {
     let mut breaches = Vec::new();
     for (file, reason) in &failing {
         let problem = format!("cannot be installed: {}", certain.get(file).unwrap_or(reason));
-        let remedy = "publish what it needs to the channel in the same run, or withdraw it too";
+        let remedy = "publish what it needs to the channel in the same run, or withdraw it too; if \
+            nodes get that elsewhere, list it in `distro-supplies` under [repository]";
         let breach = Breach::new(Rule::Uninstallable, Some(file), problem, remedy.to_owned());
         if certain.contains_key(file) {
             breaches.push(breach);

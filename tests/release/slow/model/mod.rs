@@ -162,7 +162,6 @@ fn holds(seeds: std::ops::Range<u64>, steps: u64) {
         (0..steps).for_each(|_| sequence.step());
     }
 
-    eprintln!("{:?}", results.tally);
     let verbs = "publish promote prune withdraw restore import resign";
     let rules = "unsigned untrusted-key uninstallable wrong-minor strands-nodes";
     for outcome in verbs.split(' ').chain(rules.split(' ')) {
