@@ -7,7 +7,7 @@ use serde_json::json;
 use super::changes::{AllowArgs, ChangeArgs, Publishing, Work, read_keys};
 use super::sign::KeyArgs;
 use super::{Outcome, past, terminal};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::escape::{one_line, printable};
 use crate::base::ui::{self, Ui};
 use crate::config::Config;
@@ -16,6 +16,7 @@ use crate::model::{ChannelPattern, Period, SnapshotName};
 use crate::release::channel::{self, Checkup, Inventory, ListedPackage, Promotion, Soak};
 use crate::release::gate::Gate;
 use crate::release::repo::{Resign, Selector, Signing};
+use crate::release::served;
 use crate::release::store::{Access, RepoStore};
 
 /// Inspect, check, promote, prune, snapshot and roll back the channels of a repository
@@ -43,10 +44,20 @@ enum ChannelVerb {
     },
 
     /// Exit 1 unless every file, index and signature is sound, and no rule of the gate is broken
-    #[command(after_help = "Example:\n  kubesmith channel check repo --public-key public.asc")]
+    ///
+    /// In place of REPO, it takes the URL of one flat apt or yum repository, which may be anyone's.
+    /// It then reads that over HTTP, as a node of --distro would.
+    #[command(after_help = "\
+Example:
+  kubesmith channel check repo --public-key public.asc
+  kubesmith channel check https://packages.example.org/v1.34/el9/rpm --distro el9 --public-key public.asc")]
     Check {
         #[command(flatten)]
         scope: ChannelScope,
+
+        /// With a URL, the distro of the nodes that use it
+        #[arg(long, value_name = "ID", conflicts_with = "channel")]
+        distro: Option<String>,
 
         /// A key that may have signed it, beside the config's `public-keys`; may be repeated
         #[arg(long, value_name = "FILE")]
@@ -212,11 +223,9 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
             }
             Ok(Outcome::Done)
         }
-        ChannelVerb::Check { scope, public_key, allow, strict, json } => {
+        ChannelVerb::Check { scope, distro, public_key, allow, strict, json } => {
             let gate = Gate::new(config, &allow.rules, read_keys("--public-key", public_key)?)?;
-            let store = RepoStore::open(&scope.repo, Access::Read, ui)?;
-            let spec = &config.file.repository;
-            let checkups = channel::check(&store, scope.channel.as_ref(), &gate, spec, ui)?;
+            let checkups = check(scope, distro.as_deref(), &gate, config, ui)?;
             report(&checkups, *strict, *json, ui)
         }
         ChannelVerb::Promote { scope, packages, from, to, older_than, writing } => {
@@ -280,6 +289,31 @@ fn proof(listed: &ListedPackage) -> String {
                 format!("{role}{}", one_line(&run.os))
             });
             format!("verified on {}", Vec::from_iter(BTreeSet::from_iter(hosts)).join(" and "))
+        }
+    }
+}
+
+fn check(
+    scope: &ChannelScope,
+    distro: Option<&str>,
+    gate: &Gate,
+    config: &Config,
+    ui: &Ui,
+) -> Result<Vec<Checkup>> {
+    let spec = &config.file.repository;
+    let url = scope.repo.to_str().filter(|repo| served::is_url(repo));
+    match (url, distro) {
+        (Some(url), Some(id)) => match &config.distros()?.select(&[id.to_owned().into()])?[..] {
+            [distro] => Ok(vec![served::check_url(url, distro, gate, spec, ui)?]),
+            _ => Err(Error::input("a URL is checked for one distro at a time")),
+        },
+        (Some(_), None) => Err(Error::input("a URL needs --distro")
+            .help("name the distro of the nodes that use it, such as debian12 or el9")),
+        (None, Some(_)) => Err(Error::input("--distro is for a URL")
+            .help("a folder or a bucket records each repository's distro")),
+        (None, None) => {
+            let store = RepoStore::open(&scope.repo, Access::Read, ui)?;
+            channel::check(&store, scope.channel.as_ref(), gate, spec, ui)
         }
     }
 }

@@ -7,6 +7,7 @@ mod index;
 pub mod records;
 pub mod repo;
 pub mod reproduce;
+pub mod served;
 pub mod sign;
 mod solve;
 pub mod store;

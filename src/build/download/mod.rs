@@ -20,7 +20,7 @@ use crate::config::Product;
 use crate::manifest::lock::{FileIdentity, Lock, Pin};
 use crate::model::{Arch, PackageName, ReleaseName, Version, VersionRequest};
 use cache::Cache;
-use site::Site;
+pub use site::Site;
 pub use upstream::UpstreamFile;
 use upstream::product_of;
 

@@ -25,7 +25,8 @@ const REPUBLISH: &str = "publish its build again, or withdraw its version with `
 #[derive(Serialize)]
 pub struct Checkup {
     pub path: String,
-    pub channel: Channel,
+    /// `None` for a URL.
+    pub channel: Option<Channel>,
     pub distro: DistroId,
     pub format: Format,
     pub packages: usize,
@@ -40,11 +41,16 @@ pub struct Checkup {
 
 impl Checkup {
     fn new(place: &Place) -> Self {
+        let channel = Some(place.channel.clone());
+        Self { channel, ..Self::at(place.to_string(), place.distro.clone(), place.format) }
+    }
+
+    pub fn at(path: String, distro: DistroId, format: Format) -> Self {
         Self {
-            path: place.to_string(),
-            channel: place.channel.clone(),
-            distro: place.distro.clone(),
-            format: place.format,
+            path,
+            channel: None,
+            distro,
+            format,
             packages: 0,
             fingerprint: None,
             findings: Vec::new(),
@@ -54,7 +60,7 @@ impl Checkup {
     }
 
     /// Sets aside what is said under a rule that the user allows.
-    fn excuse(&mut self, gate: &Gate) {
+    pub fn excuse(&mut self, gate: &Gate) {
         self.allowed.extend(self.findings.extract_if(.., |finding| gate.passes(finding)));
         self.unchecked.retain(|unchecked| !gate.allows(unchecked.rule));
     }

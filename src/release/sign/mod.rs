@@ -31,6 +31,9 @@ use crate::manifest::SIGNATURE_SUFFIX;
 /// Far more than any one signature needs.
 const SIGNATURE_LIMIT: u64 = 1 << 16;
 
+/// How many of one file's signatures are tried.
+pub const MOST_SIGNATURES: usize = 16;
+
 /// Seconds since 1970, as OpenPGP counts them.
 pub fn now() -> u32 {
     let seconds = jiff::Timestamp::now().as_second().max(0);

@@ -3,6 +3,8 @@
 use std::io::{self, BufReader, Cursor, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use fs_err::File;
 use pgp::composed::DetachedSignature;
 use pgp::packet::Signature;
@@ -10,7 +12,7 @@ use pgp::ser::Serialize;
 use rpm::IndexSignatureTag::{self as Tag, *};
 use rpm::{Header, HeaderEntry, IndexData, Lead, PackageMetadata};
 
-use super::{Signer, parse_signature};
+use super::{MOST_SIGNATURES, Signer, parse_signature};
 use crate::base::digest::Sha256Writer;
 use crate::base::error::{Error, Result};
 use crate::format::bounded::Depth;
@@ -78,6 +80,18 @@ impl Rpm {
         Ok(is_good(&of_header, &mut self.header()?) && is_good(&of_all, self.signed_part()?))
     }
 
+    /// Those of the header alone, whoever made them. rpm 6 keeps a list of them in a tag of its own.
+    pub fn header_signatures(&self) -> Vec<Signature> {
+        let tags = &self.metadata.signature;
+        let single = [RPMSIGTAG_RSA, RPMSIGTAG_DSA].into_iter();
+        let single =
+            single.filter_map(|tag| parse_signature(tags.get_entry_data_as_binary(tag).ok()?));
+        let listed = tags.get_entry_data_as_string_array(RPMSIGTAG_OPENPGP).unwrap_or_default();
+        let listed =
+            listed.iter().filter_map(|it| parse_signature(&BASE64_STANDARD.decode(it).ok()?));
+        single.chain(listed).take(MOST_SIGNATURES).collect()
+    }
+
     /// Writes the rpm with `signer`'s signatures in place of any others. Returns its digest and size.
     pub fn write_signed(mut self, signer: &Signer, out: impl Write) -> Result<(String, u64)> {
         let time = self.built;
@@ -122,7 +136,7 @@ impl Rpm {
         Ok(&mut self.file)
     }
 
-    fn header(&mut self) -> io::Result<Cursor<Vec<u8>>> {
+    pub fn header(&mut self) -> io::Result<Cursor<Vec<u8>>> {
         let (length, mut bytes) = (self.header_length, Vec::new());
         self.signed_part()?.take(length).read_to_end(&mut bytes)?;
         Ok(Cursor::new(bytes))

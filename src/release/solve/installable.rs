@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use quick_xml::XmlVersion;
-use quick_xml::events::{BytesStart, Event};
-
+use super::primary;
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
 use crate::format::deb;
@@ -49,9 +47,19 @@ impl Installable {
         let text = published.index.get(main_index(format)).map_or("", |it| it);
         let listing = match format {
             Format::Deb => deb::read::from_control(text).map(|it| Self::of(file.clone(), it)),
-            Format::Rpm => from_primary(file, published, text).map_err(Error::input),
+            Format::Rpm => Self::from_primary(file.clone(), text).map(|listing| Self {
+                version: PackageVersion::new(&published.version),
+                ..listing
+            }),
         };
         listing.map_err(|error| error.context(format_args!("the catalog's entry for {file}")))
+    }
+
+    /// From its `package` element in a yum index, or the content of that.
+    pub fn from_primary(file: RelativePath, xml: &str) -> Result<Self> {
+        let primary::Entry { name, version, arch, relations } =
+            primary::parse(xml).map_err(Error::input)?;
+        Ok(Self { file, name, version, arch, relations, is_preferred: false })
     }
 
     pub fn is_for_any_arch(&self) -> bool {
@@ -139,62 +147,4 @@ pub fn alternatives(whole: &Relation, format: Format) -> Vec<Relation> {
                 .unwrap_or_else(|| vec![whole.clone()])
         }
     }
-}
-
-fn from_primary(
-    file: &RelativePath,
-    published: &Published,
-    xml: &str,
-) -> quick_xml::Result<Installable> {
-    let (mut reader, mut kind) = (quick_xml::Reader::from_str(xml), RelationKind::Provides);
-    let (mut arch, mut relations) = (String::new(), Vec::new());
-    loop {
-        match reader.read_event()? {
-            Event::Start(start) => match start.name().as_ref() {
-                b"rpm:provides" => kind = RelationKind::Provides,
-                b"rpm:requires" => kind = RelationKind::Depends,
-                b"rpm:conflicts" => kind = RelationKind::Conflicts,
-                b"rpm:obsoletes" => kind = RelationKind::Replaces,
-                b"rpm:recommends" => kind = RelationKind::Recommends,
-                b"arch" => arch = reader.read_text(start.name())?.decode()?.into_owned(),
-                b"file" => {
-                    let name =
-                        quick_xml::escape::unescape(&reader.read_text(start.name())?.decode()?)?
-                            .into_owned();
-                    relations.push(Relation { kind: RelationKind::Provides, name, bound: None });
-                }
-                _ => {}
-            },
-            Event::Empty(entry) if entry.name().as_ref() == b"rpm:entry" => {
-                relations.push(relation(kind, &entry)?)
-            }
-            Event::Eof => break,
-            _ => {}
-        }
-    }
-    let (name, version) = (published.package.clone(), PackageVersion::new(&published.version));
-    Ok(Installable { file: file.clone(), name, version, arch, relations, is_preferred: false })
-}
-
-fn relation(kind: RelationKind, entry: &BytesStart<'_>) -> quick_xml::Result<Relation> {
-    let attribute = |name| -> quick_xml::Result<String> {
-        let found = entry.try_get_attribute(name)?;
-        Ok(found
-            .map(|it| it.normalized_value(XmlVersion::Implicit1_0))
-            .transpose()?
-            .unwrap_or_default()
-            .into_owned())
-    };
-    let name = attribute("name")?;
-    let comparison = match &*attribute("flags")? {
-        "LT" => Comparison::Less,
-        "LE" => Comparison::AtMost,
-        "EQ" => Comparison::Equal,
-        "GE" => Comparison::AtLeast,
-        "GT" => Comparison::Greater,
-        _ => return Ok(Relation { kind, name, bound: None }),
-    };
-    let epoch = attribute("epoch")?.parse().ok().filter(|it| *it > 0);
-    let version = PackageVersion { epoch, upstream: attribute("ver")?, release: attribute("rel")? };
-    Ok(Relation { kind, name, bound: Some((comparison, version.to_string())) })
 }

@@ -2,6 +2,8 @@
 
 mod graph;
 mod installable;
+mod misfit;
+mod primary;
 mod sat;
 mod search;
 mod supplied;
@@ -11,6 +13,8 @@ mod tests;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use installable::{Installable, alternatives};
+pub use misfit::{binaries, misfit, rpm_features};
+pub use primary::attribute;
 pub use search::Solver;
 pub use supplied::{distro_supplies, glibc_needed};
 
