@@ -159,7 +159,7 @@ impl Release {
 /// Its text, or none. A `Release` may list variants that are not served, but one must be, and none may differ.
 fn fetch_index(visit: &mut Visit<'_>, release: &Release, index: &str) -> Result<String> {
     let mut copies = Vec::new();
-    let mut first_absent = None;
+    let mut absent = Vec::new();
     let mut is_served = false;
     for file in release.variants(index) {
         limits::check_size(&file.path, file.most_bytes(), limits::INDEX)?;
@@ -170,16 +170,14 @@ fn fetch_index(visit: &mut Visit<'_>, release: &Release, index: &str) -> Result<
             is_served |= !is_absent;
             match whole(&path, fetched) {
                 Ok(copy) => copies.push((&file.path, copy)),
-                Err(finding) if is_absent && path == file.path => {
-                    drop(first_absent.get_or_insert(finding))
-                }
+                Err(finding) if is_absent && path == file.path => absent.push(finding),
                 Err(_) if is_absent => {}
                 Err(finding) => visit.report(finding),
             }
         }
     }
     if !is_served {
-        visit.checkup.findings.extend(first_absent);
+        visit.checkup.findings.extend(absent.into_iter().take(1));
     }
     let best = copies.into_iter().min_by_key(|(path, _)| !is_readable(path));
     best.map_or(Ok(String::new()), |(path, copy)| unpack(path, copy))

@@ -153,3 +153,32 @@ fn a_refusal_names_its_cause_and_no_credential() {
         .sh(&format!("{PUBLISH} dist --dry-run; {CHECK}"))
         .says(2, &["would be added", "holds no repository"]);
 }
+
+#[test]
+fn a_promotion_is_copied_inside_the_store_and_only_if_it_is_whole() {
+    let server = published();
+    let promote = |to: &str| {
+        format!(
+            "kubesmith channel promote s3://packages/k8s --key key.asc --from v1.34 --to {to}/v1.34"
+        )
+    };
+    let log = server.record();
+    server.sh(&promote("stable")).says(0, &["2 added"]);
+    let requests = log.lock().unwrap().clone();
+    let is_package = |head: &&String| [".deb", ".rpm"].iter().any(|it| target(head).ends_with(it));
+    let moves =
+        Vec::from_iter(requests.iter().filter(is_package).filter(|it| !it.starts_with("head")));
+    assert_eq!(moves.len(), 4);
+    assert!(moves.iter().all(|head| head.contains("\nx-amz-copy-source:")), "{moves:#?}");
+    server.sh(CHECK).ok();
+
+    let failure = "<Error><Code>InternalError</Code></Error>";
+    server.relay_by(|head| {
+        if head.contains("\nx-amz-copy-source:") { Fate::Document(failure) } else { Fate::Pass }
+    });
+    server.sh(&promote("next")).says(3, &["the store answered InternalError"]);
+    server.relay_by(|_| Fate::Pass);
+    server.sh(&format!("rclone copyto key.pub s3:packages/k8s/v1.34/debian12/deb/{DEB}")).ok();
+    server.sh(&promote("next")).says(2, &[DEB, "no longer matches what was published"]);
+    server.sh("kubesmith channel list s3://packages/k8s | (! grep next)").ok();
+}

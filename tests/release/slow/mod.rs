@@ -1,6 +1,7 @@
 mod advisories;
 mod air_gap;
 mod bucket;
+mod bucket_names;
 mod bucket_races;
 mod clients;
 mod elsewhere;

@@ -99,8 +99,9 @@ impl Repository<'_> {
         if let Some(staged) = self.new_files.get(&**path) {
             return Ok(fs_err::read(store.staging.staged_path(staged))?);
         }
-        let copy = self.stored(&self.place, path)?;
-        Listed::in_catalog(copy.path.clone(), store.label(&self.place.file(path)?), sha256)
+        let place = self.copies.files.get(&**path).map_or(&self.place, |original| &original.place);
+        let copy = self.stored(place, path)?;
+        Listed::in_catalog(copy.path.clone(), store.label(&place.file(path)?), sha256)
             .check(&mut bytes)?;
         Ok(bytes)
     }

@@ -131,6 +131,7 @@ impl Repository<'_> {
 
     pub(super) fn holds(&mut self, path: &str, sha256: &str) -> Result<bool> {
         let holds = self.new_files.contains_key(path)
+            || self.copies.files.contains_key(path)
             || self.checked.contains(path)
             || self.tools.store.sha256(&self.place, path)?.is_some_and(|it| it == sha256);
         self.checked.extend(holds.then(|| path.to_owned()));
@@ -156,6 +157,11 @@ impl Repository<'_> {
     pub(super) fn add(&mut self, offer: &Offer<'_>) -> Result<()> {
         let (Offer { name, record, origin }, label) = (offer, self.label_of(offer));
         self.tools.ui.detail(format_args!("adding {label} to {}", self.place));
+        if let Supplier::Promoted(place) = origin
+            && self.can_copy(offer, place)?
+        {
+            return self.add_copy(offer, place);
+        }
         let mut record = record.clone();
         let file = match *origin {
             Supplier::Built(folder, _, made) => self.stage_package(&Listed::in_manifest(
@@ -217,17 +223,22 @@ impl Repository<'_> {
         if published.subscribes.is_some() {
             published.key_expiry = Some(key_expiry::in_package(&staged)?);
         }
+        self.list_package(name, published);
+        self.new_files.insert(path.to_string(), file.staged);
+        Ok(())
+    }
+
+    pub(super) fn list_package(&mut self, name: &RelativePath, published: Published) {
+        let path = published.path(name).clone();
         if let Some(old) = self.catalog.packages.insert(name.clone(), published) {
             self.expire(old.path(name).clone());
         }
         self.catalog.expiring.remove(&path);
-        self.new_files.insert(path.to_string(), file.staged);
         self.needs_indexes = true;
-        Ok(())
     }
 
     /// Its name, unless a bucket has or had other bytes under that.
-    fn path_for(&self, name: &RelativePath, sha256: &str) -> Result<RelativePath> {
+    pub(super) fn path_for(&self, name: &RelativePath, sha256: &str) -> Result<RelativePath> {
         let store = self.tools.store;
         if let Some(same) = self.catalog.packages.get(name).filter(|it| it.sha256 == sha256) {
             return Ok(same.path(name).clone());

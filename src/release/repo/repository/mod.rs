@@ -1,6 +1,7 @@
 //! One apt or yum repository, and the changes that a run has in mind for it.
 
 mod attached;
+mod copying;
 mod intake;
 mod judging;
 mod keeping_out;
@@ -31,6 +32,7 @@ use crate::release::gate::Offered;
 use crate::release::index::{self, Damage, IN_RELEASE};
 use crate::release::sign::Signer;
 use crate::release::store::{Place, Update};
+use copying::Copies;
 use judging::Found;
 
 /// How long a pruned file or a replaced index stays for the clients that still ask for it, in seconds.
@@ -50,6 +52,8 @@ pub struct Repository<'a> {
     old_files: BTreeSet<String>,
     /// Packages and manifests, which go in before any index that lists them.
     new_files: BTreeMap<String, Staged>,
+    /// More of those, which the store has in another place.
+    copies: Copies,
     /// Stored files whose digest has been checked.
     checked: BTreeSet<String>,
     withdrawals: Arc<Withdrawals>,
@@ -124,6 +128,7 @@ impl<'a> Repository<'a> {
             deed: Deed::default(),
             found,
             new_files: BTreeMap::new(),
+            copies: Copies::default(),
             checked: BTreeSet::new(),
             withdrawals: Arc::default(),
             restoring: Vec::new(),
@@ -240,6 +245,7 @@ impl<'a> Repository<'a> {
 
     /// Writes the indexes, dated `date`, where no client can see them yet.
     pub fn prepare(&mut self, date: u32) -> Result<Update> {
+        self.copy_manifests()?;
         let Tools { store, signing, now, .. } = self.tools;
         let catalog = &mut self.catalog;
         catalog.date = date;
@@ -258,6 +264,8 @@ impl<'a> Repository<'a> {
         }
         let files = catalog.files();
         unlisted.retain(|name, _| files.contains(name));
+        let mut copies = std::mem::take(&mut self.copies.files);
+        copies.retain(|name, _| files.contains(name) && !unlisted.contains_key(name));
         let removed = Vec::from_iter(self.old_files.difference(&files).cloned());
         // A folder changes in one step, and is never left with some of these.
         let dropped = removed.iter().filter(|_| !store.can_replace_files());
@@ -267,7 +275,7 @@ impl<'a> Repository<'a> {
         Ok(Update {
             place: self.place.clone(),
             unlisted,
-            copies: BTreeMap::new(),
+            copies,
             indexes,
             catalog: bytes,
             catalog_signature,
