@@ -42,7 +42,7 @@ pub enum Fetched {
 
 impl Server {
     pub fn new(url: &str, distro: &Distro, ui: &Ui) -> Result<Self> {
-        let has_zypper = distro.package_manager == PackageManager::Zypper;
+        let has_zypper = distro.managers().contains(&PackageManager::Zypper);
         Ok(Self {
             site: Site::parse(url, "channel check")?,
             client: Client::new(ui)?,

@@ -159,7 +159,7 @@ impl RepoStore {
         Ok(())
     }
 
-    pub fn preload_catalogs(&self, places: &[Place]) -> Result<()> {
+    fn preload_catalogs(&self, places: &[Place]) -> Result<()> {
         let mut paths = Vec::new();
         for place in places {
             paths.push(place.file(catalog::FILE)?);

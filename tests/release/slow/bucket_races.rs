@@ -168,3 +168,15 @@ fn clients_can_use_a_bucket_whose_run_was_cut_off_and_the_next_run_finishes() {
         assert_eq!(server.sh(&finish).ok(), "", "at {last}");
     }
 }
+
+#[test]
+fn a_first_run_for_any_distro_that_was_cut_off_is_found_at_its_own_place() {
+    let server = Server::start();
+    server.publisher.build_whole("1.34.3", "--distro any-deb --out any");
+    server.sh("mkdir before").ok();
+    let command = "kubesmith repo any --key key.asc --channel stable/v1.34";
+    cut_off(&server, "k8s", command, "kubesmith-any-distro?", false);
+    server.sh(CHECK).says(2, &["holds no repository"]);
+    let finish = format!("{command} --out s3://packages/k8s >&2; {}", leftovers("k8s"));
+    assert_eq!(server.sh(&finish).ok(), "");
+}

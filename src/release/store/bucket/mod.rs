@@ -122,6 +122,7 @@ impl Bucket {
                 let is_record = name == catalog::FILE
                     || name == catalog_signature_file()
                     || name == key_file(place.format)
+                    || name == Place::ANY_DISTRO_MARKER
                     || pending_catalog(path).is_some();
                 if is_record {
                     records.push(path.clone());

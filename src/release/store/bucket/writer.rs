@@ -239,12 +239,16 @@ fn unlisted_files(update: &Update) -> Vec<(String, Write<'_>)> {
     let mut writes = vec![(pending_file(&update.catalog), Write::Bytes(signature))];
     writes.extend(update.unlisted.iter().map(|(name, file)| (name.clone(), Write::Upload(file))));
     writes.extend(update.copies.iter().map(|(name, file)| (name.clone(), Write::Copy(file))));
+    // Without it, a run that is cut off would leave a catalog that seems to be another place's.
+    let marker = update.indexes.iter().filter(|(name, _)| name == Place::ANY_DISTRO_MARKER);
+    writes.extend(marker.map(|(name, bytes)| (name.clone(), Write::Bytes(bytes))));
     writes
 }
 
 /// What an entry point refers to by name, and the catalog's signature.
 fn inner_indexes(update: &Update) -> Vec<(String, Write<'_>)> {
-    let indexes = update.indexes.iter().filter(|(name, _)| !is_entry_point(name));
+    let is_inner = |name: &str| !is_entry_point(name) && name != Place::ANY_DISTRO_MARKER;
+    let indexes = update.indexes.iter().filter(|(name, _)| is_inner(name));
     let indexes = indexes.map(|(name, bytes)| (name.clone(), Write::Bytes(bytes)));
     let signature = update.catalog_signature.as_deref().map(Write::Bytes);
     indexes.chain(signature.map(|write| (catalog_signature_file(), write))).collect()
