@@ -12,12 +12,13 @@ const AS_S3: &str =
 fn zypper_gets_an_rpm_with_a_plus_from_a_deep_channel_with_colons() {
     let server = Server::start();
     server.publisher.write("plus.toml", "package.'tool++' = { version = '1', arch = 'all' }");
-    let bucket = "'s3://packages/a b+c' --key key.asc";
+    server.publisher.key("rsa", "rsa2048 sign never");
+    let bucket = "'s3://packages/a b+c' --key rsa.asc";
     let script = format!(
         "kubesmith build --config plus.toml --package tool++ --distro suse15,debian12 --out plus
          kubesmith repo plus --out {bucket} --channel testing
          kubesmith channel promote {bucket} --from testing --to isv:/core:/stable:/main
-         kubesmith channel check 's3://packages/a b+c' --public-key key.pub
+         kubesmith channel check 's3://packages/a b+c' --public-key rsa.pub
          rclone copy 's3:packages/a b+c' repo"
     );
     server.sh(&script).says(0, &["isv:/core:/stable:/main/suse15/rpm"]);
