@@ -209,6 +209,29 @@ mod slow {
             sandbox.sh(&format!("truncate -s +1 zeros; {build}")).says(2, &["at most 4194304000"]);
         }
 
+        /// Builds from a tarball of the stand-in binaries and whatever `script` puts in other/.
+        fn build_from_tarball(script: &str) -> crate::common::Ran {
+            Sandbox::with_binaries().sh(&format!(
+                "mkdir other; (cd other; {script}); tar --format=gnu -c other bin | zstd -1 >node.tar.zst
+                 kubesmith build --binaries node.tar.zst --dry-run"
+            ))
+        }
+
+        #[test]
+        fn the_members_of_a_tarball() {
+            // With two folders and three binaries.
+            build_from_tarball("seq 109995 | xargs touch").ok();
+            build_from_tarball("seq 109996 | xargs touch")
+                .says(2, &["more members than the limit of 110000"]);
+        }
+
+        #[test]
+        fn the_size_of_a_tarball_and_of_one_member() {
+            build_from_tarball("truncate -s 2G a b c; truncate -s 2047M d").ok();
+            build_from_tarball("truncate -s 2G a b c d").says(2, &["limit of 8.00 GiB"]);
+            build_from_tarball("truncate -s 2147483649 a").says(2, &["limit of 2.00 GiB"]);
+        }
+
         #[test]
         fn the_output_of_all_templates() {
             let with = |count: usize| {

@@ -6,6 +6,7 @@ mod common;
 
 mod crafted;
 mod diff;
+mod edges;
 mod hostile;
 mod inspect;
 mod samples;

@@ -10,7 +10,7 @@ use crate::base::error::{Error, Result};
 use crate::base::span::{Span, Spanned};
 use crate::base::ui::Ui;
 use crate::build::download;
-use crate::config::{PluginSet, Product, Settings};
+use crate::config::{Definition, PluginSet, Product, Settings};
 use crate::model::{Arch, PackageName, Series, Source, VersionRequest};
 
 /// What the user asked for. An empty list leaves the choice to us.
@@ -55,6 +55,22 @@ impl Wanted {
             || self.optional.contains(package)
     }
 
+    fn definitions<'a>(&'a self, settings: &'a Settings) -> impl Iterator<Item = &'a Definition> {
+        let included = settings.packages.iter().filter(|(name, _)| self.includes(name));
+        included.map(|(_, definition)| definition)
+    }
+
+    /// Those named in `download` and, with no binaries given, every other that has an official release.
+    fn downloads(&self, settings: &Settings) -> Vec<PackageName> {
+        let mut downloads: BTreeSet<&PackageName> =
+            self.download.iter().map(|it| &it.value).collect();
+        if self.binaries.is_empty() {
+            let official = settings.packages.keys().filter(|name| Product::of(name).is_some());
+            downloads.extend(official.filter(|name| self.includes(name)));
+        }
+        downloads.into_iter().cloned().collect()
+    }
+
     fn mention_of(&self, package: &PackageName) -> Option<Span> {
         let mut named = self.packages.iter().chain(&self.download);
         named.find(|it| it.value == *package).map(|it| it.span)
@@ -68,25 +84,18 @@ impl<'a> Gathering<'a> {
         scratch: &'a Path,
         ui: &'a Ui,
     ) -> Result<Self> {
-        let mut downloads: Vec<_> = wanted.download.iter().map(|it| it.value.clone()).collect();
-        if wanted.binaries.is_empty() {
-            for product in Product::all() {
-                let is_ours = |it: &&PackageName| settings.packages.contains_key(*it);
-                downloads.extend(
-                    product.files.keys().filter(is_ours).filter(|it| wanted.includes(it)).cloned(),
-                );
-            }
-        }
-        downloads.sort();
-        downloads.dedup();
-
+        let downloads = wanted.downloads(settings);
         let mut inputs = Inputs::new(settings);
-        let mut definitions = settings.packages.iter().filter(|(name, _)| wanted.includes(name));
         let products = followed(settings, &wanted);
-        let needs_binaries = definitions.any(|(_, it)| it.needs_input()) || !products.is_empty();
-        for (written, path) in wanted.binaries.iter().filter(|_| needs_binaries) {
-            ui.detail(format_args!("looking for binaries in {}", path.display()));
-            inputs.add(Candidate::at(path), scratch).map_err(|error| error.about(written.span))?;
+        let needs_binaries =
+            wanted.definitions(settings).any(Definition::needs_input) || !products.is_empty();
+        if needs_binaries {
+            for (written, path) in &wanted.binaries {
+                ui.detail(format_args!("looking for binaries in {}", path.display()));
+                inputs
+                    .add(Candidate::at(path), scratch)
+                    .map_err(|error| error.about(written.span))?;
+            }
         }
         let local: Vec<_> = settings
             .packages
@@ -101,20 +110,19 @@ impl<'a> Gathering<'a> {
         for product in products {
             if !versions.is_settled(product) {
                 // Its binaries tell their version even when their own packages are not wanted.
-                let others = select(
-                    &inputs,
-                    settings,
-                    &Vec::from_iter(product.files.keys()),
-                    &[],
-                    &mut versions,
-                )?;
-                found.extend(others.iter().map(|it| it.arch).filter(|_| sources.is_empty()));
+                let packages = Vec::from_iter(product.files.keys());
+                let others = select(&inputs, settings, &packages, &[], &mut versions)?;
+                if sources.is_empty() {
+                    found.extend(others.iter().map(|source| source.arch));
+                }
             }
         }
-        let arches = match (wanted.arches.is_empty(), found.is_empty()) {
-            (false, _) => asked,
-            (true, false) => found.into_iter().collect(),
-            (true, true) => vec![Arch::of_this_machine()],
+        let arches = if !asked.is_empty() {
+            asked
+        } else if !found.is_empty() {
+            found.into_iter().collect()
+        } else {
+            vec![Arch::of_this_machine()]
         };
         Ok(Self { wanted, settings, scratch, ui, versions, sources, arches, downloads })
     }
@@ -228,11 +236,15 @@ impl<'a> Gathering<'a> {
 
 /// The products whose version some wanted package needs, though it holds none of their binaries.
 fn followed(settings: &Settings, wanted: &Wanted) -> BTreeSet<Product> {
-    let definitions = settings.packages.iter().filter(|(name, _)| wanted.includes(name));
-    let products = definitions.flat_map(|(_, it)| {
-        let own =
-            it.recipe.version_from.filter(|_| !it.needs_input() && it.recipe.version.is_none());
-        own.into_iter().chain((it.recipe.per_minor == Some(true)).then_some(Product::KUBERNETES))
-    });
-    products.collect()
+    let mut products = BTreeSet::new();
+    for definition in wanted.definitions(settings) {
+        let recipe = &definition.recipe;
+        if !definition.needs_input() && recipe.version.is_none() {
+            products.extend(recipe.version_from);
+        }
+        if recipe.per_minor == Some(true) {
+            products.insert(Product::KUBERNETES);
+        }
+    }
+    products
 }
