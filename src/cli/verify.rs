@@ -8,7 +8,7 @@ use crate::base::error::{Error, Result};
 use crate::base::ui::Ui;
 use crate::config::Config;
 use crate::model::{Arch, VersionRequest};
-use crate::verify::{self, Choice, EngineKind, Request, Status};
+use crate::verify::{self, Choice, EngineKind, Report, Request, Status};
 
 /// Install packages in booted containers, and prove that the node works
 ///
@@ -33,6 +33,21 @@ pub struct Args {
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<VersionRequest>,
 
+    #[command(flatten)]
+    trial: TrialArgs,
+
+    /// Pull and download nothing
+    #[arg(long)]
+    offline: bool,
+
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+// How the packages are tried, whichever they are. A doc comment would replace the command's own help.
+#[derive(clap::Args)]
+pub(super) struct TrialArgs {
     /// Only these scenarios [default: all but cluster and node-ready]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     scenario: Vec<String>,
@@ -59,11 +74,7 @@ pub struct Args {
 
     /// Exit 3 if anything is left out or not run
     #[arg(long)]
-    strict: bool,
-
-    /// Pull and download nothing
-    #[arg(long)]
-    offline: bool,
+    pub strict: bool,
 
     /// Leave the hosts running, and print how to enter them
     #[arg(long)]
@@ -72,10 +83,6 @@ pub struct Args {
     /// Scenarios to run at once [default: one more than the cores, at most 8]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-
-    /// Print the report as JSON
-    #[arg(long)]
-    json: bool,
 
     /// Also write the report as JUnit XML
     #[arg(long, value_name = "FILE")]
@@ -96,43 +103,64 @@ fn after_help() -> String {
     )
 }
 
+impl TrialArgs {
+    /// The caller says which packages it is for.
+    pub fn request(&self) -> Result<Request> {
+        self.junit.iter().chain(&self.markdown).try_for_each(|path| check_writable(path))?;
+        let choice = Choice {
+            paths: Vec::new(),
+            distros: Vec::new(),
+            arches: Vec::new(),
+            kubernetes_version: None,
+            images: self.image.clone(),
+            upgrade_from: self.upgrade_from.clone(),
+            with: self.with.clone(),
+        };
+        let request = Request {
+            choice,
+            scenarios: self.scenario.clone(),
+            engine: self.engine,
+            cluster_images: self.cluster_images.clone(),
+            offline: false,
+            keep: self.keep,
+            jobs: self.jobs.map_or_else(usual_jobs, NonZeroUsize::get),
+        };
+        request.check()?;
+        Ok(request)
+    }
+
+    pub fn write_reports(&self, report: &Report) -> Result<()> {
+        if let Some(path) = &self.junit {
+            fs_err::write(path, report.to_junit()?)?;
+        }
+        if let Some(path) = &self.markdown {
+            fs_err::write(path, report.to_markdown())?;
+        }
+        Ok(())
+    }
+}
+
 pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
-    args.junit.iter().chain(&args.markdown).try_for_each(|path| check_writable(path))?;
-    // Scenarios spend part of their time waiting, so one more than the cores keeps them busy.
-    let usual_jobs =
-        std::thread::available_parallelism().map_or(2, |cores| (cores.get() + 1).min(8));
-    let choice = Choice {
-        paths: args.paths,
-        distros: args.distro,
-        arches: args.arch,
-        kubernetes_version: args.kubernetes_version,
-        images: args.image,
-        upgrade_from: args.upgrade_from,
-        with: args.with,
-    };
-    let request = Request {
-        choice,
-        scenarios: args.scenario,
-        engine: args.engine,
-        cluster_images: args.cluster_images,
-        offline: args.offline,
-        keep: args.keep,
-        jobs: args.jobs.map_or(usual_jobs, NonZeroUsize::get),
-    };
+    let mut request = args.trial.request()?;
+    request.choice.paths = args.paths;
+    request.choice.distros = args.distro;
+    request.choice.arches = args.arch;
+    request.choice.kubernetes_version = args.kubernetes_version;
+    request.offline = args.offline;
     let report = verify::run(&request, &config.distros()?, ui)?;
 
     let printed = if args.json { terminal::print_json(&report) } else { terminal::print(&report) };
-    if let Some(path) = &args.junit {
-        fs_err::write(path, report.to_junit()?)?;
-    }
-    if let Some(path) = &args.markdown {
-        fs_err::write(path, report.to_markdown())?;
-    }
+    args.trial.write_reports(&report)?;
     printed?;
     if report.count(Status::Failed) > 0 {
         return Ok(Outcome::Fault);
     }
-    report.check_complete(args.strict).map(|()| Outcome::Done)
+    report.check_complete(args.trial.strict).map(|()| Outcome::Done)
+}
+
+/// Scenarios spend part of their time waiting, so one more than the cores keeps them busy.
+fn usual_jobs() -> usize {
+    std::thread::available_parallelism().map_or(2, |cores| (cores.get() + 1).min(8))
 }
 
 fn parse_image(given: &str) -> Result<(String, String)> {

@@ -11,6 +11,7 @@ use crate::base::error::{Error, Result};
 pub const CLUSTER: &str = "cluster";
 pub const NODE_READY: &str = "node-ready";
 
+#[derive(Clone)]
 pub struct Request {
     pub choice: Choice,
     /// None for all that need no kubeadm run.
@@ -23,6 +24,11 @@ pub struct Request {
 }
 
 impl Request {
+    /// Refuses flags that cannot be meant, while no time has been spent yet.
+    pub fn check(&self) -> Result<()> {
+        self.chosen_scenarios().map(drop)
+    }
+
     /// The scenarios of the contract that are wanted.
     pub(super) fn chosen_scenarios(&self) -> Result<Vec<&'static Scenario>> {
         let known = || SCENARIOS.iter().map(|scenario| scenario.name).chain([CLUSTER, NODE_READY]);

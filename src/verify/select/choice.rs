@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use crate::model::{Arch, VersionRequest};
 
 /// An empty list leaves that choice open.
+#[derive(Clone)]
 pub struct Choice {
     pub paths: Vec<PathBuf>,
     pub distros: Vec<String>,
