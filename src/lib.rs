@@ -24,6 +24,8 @@ mod release;
 
 mod verify;
 
+mod ship;
+
 mod cli;
 
 #[cfg(feature = "fuzzing")]

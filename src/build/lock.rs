@@ -75,9 +75,12 @@ pub struct Pinned {
 }
 
 pub fn lock(config: &Config, request: &LockRequest, ui: &Ui) -> Result<LockReport> {
-    let path = config.resolve(LOCK_FILE);
+    let path = request.choices.lock_file.clone().unwrap_or_else(|| config.resolve(LOCK_FILE));
     let only_checks = request.choices.locked;
     let mut wanted = download_requests(config, request, ui)?;
+    if wanted.iter().all(|wanted| wanted.packages.is_empty()) {
+        return Ok(LockReport { path, downloads: Vec::new(), changes: Vec::new(), refused: false });
+    }
     let earlier = Lock::read(&path, only_checks)?.unwrap_or_default();
     wanted.iter_mut().for_each(|wanted| stay_on_pinned_minor(wanted, &earlier));
 
@@ -105,6 +108,17 @@ pub fn lock(config: &Config, request: &LockRequest, ui: &Ui) -> Result<LockRepor
     Ok(LockReport { path, downloads, changes, refused })
 }
 
+impl LockReport {
+    /// What to say if it was `refused`.
+    pub fn refusal(&self) -> Error {
+        let replaced = self.changes.iter().filter(|change| change.kind == ChangeKind::Replaced);
+        let lines: String = replaced.map(|change| format!("\n  {change}")).collect();
+        let path = self.path.display();
+        Error::input(format!("a pinned version now has other bytes, so {path} is left as it was{lines}"))
+            .help("a published release should never change; if you trust the new file, run `kubesmith lock --repin`")
+    }
+}
+
 fn download_requests(
     config: &Config,
     request: &LockRequest,
@@ -116,10 +130,6 @@ fn download_requests(
         let mut settings = Settings::resolve(release, Overrides::default())?;
         let wanted = request.choices.clone().resolve(release, &mut settings)?;
         requests.push(Gathering::start(wanted, &settings, scratch.path(), ui)?.download_request());
-    }
-    if requests.iter().all(|request| request.packages.is_empty()) {
-        return Err(Error::input("there is nothing to lock, as nothing is downloaded")
-            .help("with --binaries, only the packages named in --download are"));
     }
     Ok(requests)
 }

@@ -3,6 +3,7 @@
 pub mod download;
 pub mod input;
 pub mod lock;
+pub mod outline;
 pub mod plan;
 mod provenance;
 pub mod record;
@@ -13,4 +14,4 @@ pub mod sbom;
 pub mod write;
 
 pub use render::{TRIAL_ARGUMENT, serve_trials};
-pub use run::{BuildRequest, Output, build, source_date_epoch};
+pub use run::{BuildRequest, Output, Release, build, source_date_epoch};

@@ -75,6 +75,7 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
             compression: args.compression,
             source_date_epoch: build::source_date_epoch(ui)?,
             source_packages: args.source,
+            channel: None,
         },
         inputs: args.inputs.choices(),
         folder,

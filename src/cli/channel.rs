@@ -234,7 +234,7 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
             write(&scope.repo, writing, &|workplace| channel::promote(&promotion, workplace))
         }
         ChannelVerb::Prune { scope, keep, writing } => write(&scope.repo, writing, &|workplace| {
-            channel::prune(*keep, scope.channel.as_ref(), workplace)
+            channel::prune(*keep, scope.channel.as_ref(), &Default::default(), workplace)
         }),
         ChannelVerb::Log(args) => past::log(args, ui),
         ChannelVerb::Diff(args) => past::diff(args, ui),

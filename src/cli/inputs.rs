@@ -56,6 +56,7 @@ impl InputArgs {
             mirror: self.mirror.clone(),
             locked: self.locked,
             offline: self.offline,
+            lock_file: None,
         }
     }
 }

@@ -3,7 +3,7 @@ use super::{Outcome, SetArgs, terminal};
 use crate::base::error::{Error, Result};
 use crate::base::escape::printable;
 use crate::base::ui::{self, Ui};
-use crate::build::lock::{ChangeKind, LockReport, LockRequest, ReleasePin, lock};
+use crate::build::lock::{LockReport, LockRequest, ReleasePin, lock};
 use crate::config::Config;
 
 /// Pin the version and digest of every download in kubesmith.lock
@@ -42,13 +42,17 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
         dry_run: args.dry_run,
     };
     let report = lock(config, &request, ui)?;
+    if report.downloads.is_empty() {
+        return Err(Error::input("there is nothing to lock, as nothing is downloaded")
+            .help("with --binaries, only the packages named in --download are"));
+    }
     if args.json {
         terminal::print_json(&report)?;
     } else if !report.refused {
         terminal::print(printable(&summary(&report, args.dry_run)))?;
     }
     if report.refused {
-        terminal::report(&refusal(&report));
+        terminal::report(&report.refusal());
         return Ok(Outcome::Fault);
     }
     Ok(Outcome::Done)
@@ -75,12 +79,4 @@ fn cells(ReleasePin { release, pin }: &ReleasePin) -> Vec<String> {
     cells.push(pin.item.arch.to_string());
     cells.push(pin.sha256.to_string());
     cells
-}
-
-pub(super) fn refusal(report: &LockReport) -> Error {
-    let replaced = report.changes.iter().filter(|change| change.kind == ChangeKind::Replaced);
-    let lines: String = replaced.map(|change| format!("\n  {change}")).collect();
-    let path = report.path.display();
-    Error::input(format!("a pinned version now has other bytes, so {path} is left as it was{lines}"))
-        .help("a published release should never change; if you trust the new file, run `kubesmith lock --repin`")
 }

@@ -21,6 +21,7 @@ mod past;
 mod repo;
 mod reproduce;
 mod set;
+mod ship;
 mod sign;
 mod terminal;
 mod verify;
@@ -70,6 +71,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
+    Ship(ship::Args),
     Build(build::Args),
     Verify(verify::Args),
     Lint(lint::Args),
@@ -138,6 +140,9 @@ fn dispatch(Cli { config, verbose, quiet, command }: Cli) -> Result<Outcome> {
     let ui = &Ui::new(terminal::Stderr::new(least));
     let path = config.as_deref();
     match command {
+        Verb::Ship(args) => {
+            with_changed_config(path, args.set.clone(), ui, |config| ship::run(args, config, ui))
+        }
         Verb::Build(args) => {
             with_changed_config(path, args.set.clone(), ui, |config| build::run(args, config, ui))
         }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::distro_spec::DistroSpec;
 use super::table::Table;
 use super::typing::unknown_key;
-use super::{Changelog, KubeletArgs, Product, Recipe, RepositorySpec};
+use super::{Changelog, KubeletArgs, Product, Recipe, RepositorySpec, ShipSpec};
 use crate::base::error::{Error, Result};
 use crate::base::span::Spanned;
 use crate::model::{
@@ -62,6 +62,8 @@ pub struct ConfigFile {
     pub lint: LintSpec,
     /// Where the packages are published.
     pub repository: RepositorySpec,
+    /// What `ship` does with them.
+    pub ship: ShipSpec,
 }
 
 impl ConfigFile {
@@ -97,7 +99,8 @@ fn add_taken_keys(schema: &mut Schema) {
     let Some(keys) = schema.get_mut("properties").and_then(Value::as_object_mut) else {
         return;
     };
-    let description = "Any keys of the file, laid over it. `build` and `lock` act on each table.";
+    let description =
+        "Any keys of the file, laid over it. `build`, `lock` and `ship` act on each table.";
     let releases = json!({ "description": description, "type": "object", "additionalProperties": { "$ref": "#" } });
     keys.insert("release".to_owned(), releases);
     let text =

@@ -12,7 +12,7 @@ use super::{
 use crate::base::error::{Error, Result, nearest};
 use crate::base::span::Spanned;
 use crate::base::text;
-use crate::model::{Compression, Compressor, PackageName, Revision};
+use crate::model::{ChannelPattern, Compression, Compressor, PackageName, Revision};
 
 const DEFAULT_MAINTAINER: &str = "Unnamed packager <packager@example.invalid>";
 const DEFAULT_BIN_DIR: &str = "/usr/bin";
@@ -25,6 +25,8 @@ pub struct Overrides {
     pub compression: Option<Compression>,
     pub source_date_epoch: Option<u32>,
     pub source_packages: bool,
+    /// The one that a package such as kube-repo subscribes to.
+    pub channel: Option<ChannelPattern>,
 }
 
 impl Settings {
@@ -32,7 +34,10 @@ impl Settings {
         let file = &config.file;
         file.kubelet.check()?;
         file.changelog.iter().try_for_each(Changelog::check)?;
-        let publication = file.repository.publication(&config.resolve(""))?;
+        let mut publication = file.repository.publication(&config.resolve(""))?;
+        if let Some((publication, channel)) = publication.as_mut().zip(flags.channel) {
+            publication.channel = channel;
+        }
         let distros = if flags.distros.is_empty() { &file.distros } else { &flags.distros };
         let compression = match (flags.compression, &file.compression) {
             (Some(flag), _) => flag.into(),

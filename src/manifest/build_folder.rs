@@ -69,6 +69,22 @@ pub struct InputRecord {
 }
 
 impl InputRecord {
+    pub fn of(source: &Source, sha256_of: impl Fn(&Blob) -> Result<String>) -> Result<Self> {
+        let mut files = Vec::new();
+        for (name, blob) in &source.binaries {
+            files.push(InputFile { name: name.clone(), size: blob.size, sha256: sha256_of(blob)? });
+        }
+        Ok(Self {
+            package: source.package.clone(),
+            arch: source.arch,
+            version: source.version.clone(),
+            downloaded: source.downloaded,
+            files,
+            kubernetes_minor: source.kubernetes_minor,
+            companions: source.companions.clone(),
+        })
+    }
+
     /// Enough to tell a package's version.
     pub fn without_binaries(&self) -> Source {
         self.with_binaries(BTreeMap::new())

@@ -15,8 +15,10 @@ use crate::model::{InstallPath, Series};
 pub struct Record {
     /// The name of its table in the config, which it may not be published under.
     pub recipe: String,
-    /// The Kubernetes minor that it is made for. `None` if it suits them all.
+    /// The one Kubernetes minor that it works with.
     pub minor: Option<Series>,
+    /// Whether it may go to the channel of any minor that depends on it.
+    pub is_shared: bool,
     /// The packages that it depends on, by the names that they are published under.
     pub depends: BTreeSet<String>,
     pub sbom: Option<RelativePath>,

@@ -79,6 +79,12 @@ impl ChannelPattern {
     }
 }
 
+impl From<&Channel> for ChannelPattern {
+    fn from(channel: &Channel) -> Self {
+        Self(channel.to_string())
+    }
+}
+
 impl Default for ChannelPattern {
     fn default() -> Self {
         Self(MINOR.to_owned())

@@ -69,10 +69,11 @@ fn reproducing() {
     let sandbox = Sandbox::with_binaries();
     let commands: [_; 2] = commands("docs/reproducing.md");
     let script = format!(
-        "{MAKE_KEY}; kubesmith {BUILD}; kubesmith repo dist --out repo --key key.asc --allow uninstallable\n{}",
-        commands.join("\n").replace("DIGEST", "*")
+        "{MAKE_KEY}; kubesmith {BUILD}; kubesmith repo dist --out repo --key key.asc --allow uninstallable
+         digest=$(grep -m1 manifest-sha256 repo/v1.34/el9/rpm/kubesmith-catalog.json | cut -d'\"' -f4)\n{}",
+        commands.join("\n").replace("DIGEST", "$digest")
     );
-    assert!(with_gpg(&sandbox, &script).ends_with("reproduced 15 of 15 files\n"));
+    assert!(with_gpg(&sandbox, &script).ends_with("reproduced 3 of 3 files\n"));
 }
 
 #[test]

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use imports::{Crate, ModulePath};
 
-const LAYERS: [&str; 11] = [
+const LAYERS: [&str; 12] = [
     "base", "model", "format", "node", "config", "manifest", "check", "build", "release", "verify",
-    "cli",
+    "ship", "cli",
 ];
 const NONE: [&str; 0] = [];
 

@@ -164,11 +164,12 @@ fn an_old_repository_is_checked_as_it_stands_and_keeps_its_origin() {
 fn a_pipeline_that_only_upgrades_kubesmith_keeps_publishing() {
     for_each_release(|publisher| {
         publisher.kubesmith(&format!("{PUBLISH} {NEW_KEY}")).ok();
-        let before = publisher.files("repo");
+        let mut before = publisher.files("repo");
         // A setting of another package changes nothing in this one.
         publisher.sh("printf '[package.other]\\nversion = \"1\"\\non-request = true\\n' >>kubesmith.toml").ok();
         publisher.kubesmith("build --out again").ok();
-        let said = publisher.kubesmith(&format!("{PUBLISH} again")).exits(0).stderr;
+        let said =
+            publisher.kubesmith(&format!("{PUBLISH} again --allow strands-nodes")).exits(0).stderr;
         let published = &publisher.json(&format!("{DEBS}/kubesmith-catalog.json"))["packages"];
         let manifest = publisher.json("again/manifest.json");
         for artifact in manifest["builds"][0]["artifacts"].as_array().unwrap() {
@@ -185,7 +186,17 @@ fn a_pipeline_that_only_upgrades_kubesmith_keeps_publishing() {
                 "{said}"
             );
         }
-        assert!(publisher.files("repo") == before);
+        assert!(said.contains("a higher --revision"), "{said}");
+        let mut after = publisher.files("repo");
+        // A kube-repo of another version may have come in, and with it new indexes.
+        if after.keys().any(|path| path.contains("kube-repo")) {
+            let is_package = |path: &String| path.ends_with(".deb") || path.ends_with(".rpm");
+            before.retain(|path, _| is_package(path));
+            after.retain(|path, _| {
+                is_package(path) && (before.contains_key(path) || !path.contains("kube-repo"))
+            });
+        }
+        assert!(after == before);
 
         let changes = [
             "echo >>bin/kubelet",

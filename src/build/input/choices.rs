@@ -20,6 +20,8 @@ pub struct Choices {
     pub mirror: Option<String>,
     pub locked: bool,
     pub offline: bool,
+    /// In place of the one beside the config.
+    pub lock_file: Option<PathBuf>,
 }
 
 impl Choices {
@@ -53,7 +55,7 @@ impl Choices {
             arches,
             versions,
             mirrors,
-            lock_file: config.resolve(LOCK_FILE),
+            lock_file: self.lock_file.unwrap_or_else(|| config.resolve(LOCK_FILE)),
             locked: self.locked,
             offline: self.offline,
         })

@@ -2,6 +2,7 @@
 
 mod advice;
 mod clashes;
+mod part;
 mod size;
 mod twins;
 
@@ -14,8 +15,8 @@ use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
 use crate::check::lint;
 use crate::config::Settings;
-use crate::manifest::{User, Uses, narrow};
-use crate::model::{Arch, Distro, Package, PackageName, Source, SourcePackage};
+use crate::manifest::{InputRecord, User, Uses, narrow};
+use crate::model::{Arch, Blob, Distro, Package, PackageName, Source, SourcePackage};
 
 pub struct Plan {
     pub settings: Settings,
@@ -142,6 +143,24 @@ impl Plan {
             .iter()
             .find(is_its)
             .ok_or_else(|| Error::input(format!("{} has no input", package.name)))
+    }
+
+    /// What the manifest says of each source.
+    pub fn input_records(
+        &self,
+        sha256_of: impl Fn(&Blob) -> Result<String>,
+    ) -> Result<Vec<InputRecord>> {
+        self.sources.iter().map(|source| InputRecord::of(source, &sha256_of)).collect()
+    }
+
+    pub fn input_of<'a>(
+        &self,
+        package: &Package,
+        inputs: &'a [InputRecord],
+    ) -> Result<&'a InputRecord> {
+        let source = self.source_of(package)?;
+        let found = inputs.iter().find(|it| it.package == source.package && it.arch == source.arch);
+        found.ok_or_else(|| Error::input(format!("{} has no input", package.name)))
     }
 
     /// What the rules of `lint` say of the rendered packages.

@@ -47,9 +47,17 @@ impl<'a> Recorder<'a> {
         let passes_kubelet_args =
             unit == Some(KUBELET_UNIT) && !has_own_unit && !replaces("kubeadm", KUBEADM_DROP_IN);
         let source = input.without_binaries();
+        let product = product_of(settings, input);
+        let minor = if product == Some(Product::KUBERNETES) {
+            Some(input.version.series())
+        } else {
+            input.kubernetes_minor
+        };
         Ok(Record {
             recipe: input.package.to_string(),
-            minor: minor_of(settings, input),
+            minor,
+            // crictl has a version of its own, but follows the minors of Kubernetes.
+            is_shared: minor.is_none() && product.is_none_or(|it| it.leader().is_none()),
             depends: self.depends(input, distro),
             sbom: Some(sbom::path(settings, &source, package.arch).parse()?),
             advisories: package.history.iter().filter_map(advisory).collect(),
@@ -112,16 +120,6 @@ fn advisory(entry: &HistoryEntry) -> Option<Advisory> {
 
 fn product_of(settings: &Settings, input: &InputRecord) -> Option<Product> {
     settings.recipe(&input.package)?.version_from
-}
-
-/// crictl has a version of its own, but its minors are those of Kubernetes.
-fn minor_of(settings: &Settings, input: &InputRecord) -> Option<Series> {
-    match product_of(settings, input) {
-        Some(product) if product == Product::KUBERNETES || product.leader().is_some() => {
-            Some(input.version.series())
-        }
-        _ => input.kubernetes_minor,
-    }
 }
 
 /// The minor whose channel a build's packages go to.

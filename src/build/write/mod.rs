@@ -24,7 +24,7 @@ use crate::base::output::{OutputDir, Staged};
 use crate::base::ui::Ui;
 use crate::format::compress::Store;
 use crate::format::package_file;
-use crate::manifest::{Artifact, Build, InputFile, InputRecord, Manifest, Record, Sbom};
+use crate::manifest::{Artifact, Build, Manifest, Record, Sbom};
 use crate::model::{Blob, Package, Source};
 
 const THREAD_LIMIT: usize = 256;
@@ -77,7 +77,7 @@ fn stage_all(
     });
     store.prepare(needed, &ui.byte_progress("compressing", 0))?;
     store.hash(blobs(plan))?;
-    let inputs = input_records(plan, &store)?;
+    let inputs = plan.input_records(|blob| Ok(store.blob_sha256(blob)?))?;
     let recorder = Recorder::new(settings, &plan.kubesmith)?;
 
     let progress = ui.byte_progress("writing", new().map(|it| it.installed_size()).sum());
@@ -87,7 +87,7 @@ fn stage_all(
             return Ok((old, None));
         }
         ui.detail(format_args!("writing {}", package.file_name()));
-        let input = input_of(plan, &inputs, package)?;
+        let input = plan.input_of(package, &inputs)?;
         let record = recorder.record(input, &set.distro, package, set.rendering_of(package))?;
         let (artifact, file) = stage_package(plan, set, package, record, &store, out)?;
         progress.inc(package.installed_size());
@@ -175,34 +175,4 @@ fn stage_sbom(
         sha256: digest::sha256(&document),
     };
     Ok((sbom, out.stage_bytes(&document)?))
-}
-
-fn input_records(plan: &Plan, store: &Store) -> Result<Vec<InputRecord>> {
-    plan.sources.iter().map(|source| input_record(source, store)).collect()
-}
-
-fn input_of<'a>(
-    plan: &Plan,
-    inputs: &'a [InputRecord],
-    package: &Package,
-) -> Result<&'a InputRecord> {
-    let source = plan.source_of(package)?;
-    let found = inputs.iter().find(|it| it.package == source.package && it.arch == source.arch);
-    found.ok_or_else(|| Error::input(format!("{} has no input", package.name)))
-}
-
-fn input_record(source: &Source, store: &Store) -> Result<InputRecord> {
-    let files = source.binaries.iter().map(|(name, blob)| {
-        Ok(InputFile { name: name.clone(), size: blob.size, sha256: store.blob_sha256(blob)? })
-    });
-    let files = files.collect::<Result<_>>()?;
-    Ok(InputRecord {
-        package: source.package.clone(),
-        arch: source.arch,
-        version: source.version.clone(),
-        downloaded: source.downloaded,
-        files,
-        kubernetes_minor: source.kubernetes_minor,
-        companions: source.companions.clone(),
-    })
 }

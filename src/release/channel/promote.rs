@@ -50,7 +50,7 @@ pub fn promote(promotion: &Promotion<'_>, workplace: Workplace<'_>) -> Result<Ve
                     .any(|selector| selector.matches(&it.package, &it.version, source.tag_of(it)));
                 !it.is_source
                     && (is_named || packages.is_empty())
-                    && may_move(name, it, &target, workplace.ui)
+                    && promotion.may_move(name, it, &target, workplace.ui)
             };
             let chosen =
                 Vec::from_iter(source.packages.iter().filter(is_chosen).map(|(name, _)| name));
@@ -60,16 +60,6 @@ pub fn promote(promotion: &Promotion<'_>, workplace: Workplace<'_>) -> Result<Ve
         }
         Ok(())
     })
-}
-
-/// Another channel's kube-repo would take this one's nodes there.
-fn may_move(name: &RelativePath, published: &Published, target: &Channel, ui: &Ui) -> bool {
-    let other = published.subscribes.as_ref().map(|it| &it.channel).filter(|it| *it != target);
-    other
-        .inspect(|other| {
-            ui.note(format_args!("{name} subscribes to {other}, so it stays out of {target}"))
-        })
-        .is_none()
 }
 
 /// An old kube-repo is of no use to a channel that already has a newer one.
@@ -87,6 +77,26 @@ fn is_superseded(published: &Published, target: &Catalog) -> bool {
 }
 
 impl Promotion<'_> {
+    /// Another channel's kube-repo would take this one's nodes there.
+    fn may_move(
+        &self,
+        name: &RelativePath,
+        published: &Published,
+        target: &Channel,
+        ui: &Ui,
+    ) -> bool {
+        let Some(subscribes) = published.subscribes.as_ref().filter(|it| it.channel != *target)
+        else {
+            return true;
+        };
+        // That is how `ship` promotes, and it gives each channel its own.
+        if !self.soak.awaits_verify {
+            let other = &subscribes.channel;
+            ui.note(format_args!("{name} subscribes to {other}, so it stays out of {target}"));
+        }
+        false
+    }
+
     fn target_of(&self, source: &Channel) -> Result<Channel> {
         let Self { from, to, .. } = self;
         // testing/v1.34 tells its minor as well as testing/{minor} does.

@@ -1,5 +1,6 @@
 //! Takes old versions out of a channel, but none that a newer package needs.
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use crate::base::error::Result;
@@ -8,10 +9,11 @@ use crate::model::ChannelPattern;
 use crate::release::repo::{Verdict, Workplace};
 use crate::release::solve::{Installable, Universe};
 
-/// Keeps that many versions of each package, on each architecture.
+/// Keeps that many versions of each package, on each architecture, and the files that `spared` names.
 pub fn prune(
     keep: NonZeroUsize,
     channel: Option<&ChannelPattern>,
+    spared: &BTreeSet<String>,
     workplace: Workplace<'_>,
 ) -> Result<Verdict> {
     workplace.change(&|bench| {
@@ -36,7 +38,7 @@ pub fn prune(
             }
             let more = &workplace.config.file.repository.distro_supplies;
             let mut kept = Universe { listings: &listings, distro: &catalog.distro, more }
-                .with_needs(|it| it.is_preferred);
+                .with_needs(|it| it.is_preferred || spared.contains(&*it.file));
             kept.extend(catalog.sources_of(&kept));
             let old =
                 Vec::from_iter(catalog.packages.keys().filter(|it| !kept.contains(*it)).cloned());

@@ -39,7 +39,7 @@ struct OfferKey<'a> {
 /// that they depend on, if that suits every minor and the build has none of its own.
 pub fn offers_by_minor(folders: &[BuildFolder]) -> Result<Vec<Destined<'_>>> {
     let all = folders.iter().flat_map(listings);
-    let shared: Vec<Listing> = all.filter(|it| it.artifact.record.minor.is_none()).collect();
+    let shared: Vec<Listing> = all.filter(|it| it.artifact.record.is_shared).collect();
     let mut destined = Vec::new();
     let mut seen = BTreeSet::new();
     for folder in folders {

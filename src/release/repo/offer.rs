@@ -42,6 +42,7 @@ impl<'a> Offer<'a> {
             sha256: artifact.sha256.clone(),
             unsigned_sha256: artifact.built_sha256().to_owned(),
             dist_tag: Some(build.distro_of(artifact)?.dist_tag.clone()),
+            kubernetes_minor: artifact.record.minor,
             subscribes: artifact.record.subscribes.clone(),
             attached: attached(folder, &artifact.path, artifact.record.sbom.as_ref()),
             advisories: artifact.record.advisories.clone(),

@@ -63,6 +63,16 @@ impl Repository<'_> {
         (is_same_request && is_other_tool).then(|| earlier.kubesmith.clone())
     }
 
+    /// What was asked for when a published package was built. `None` for an import.
+    pub fn asked_sha256(&mut self, published: &Published) -> Option<String> {
+        if published.asked_sha256.is_some() {
+            return published.asked_sha256.clone();
+        }
+        let place = self.place.clone();
+        let manifest = self.manifest(&place, published.manifest_sha256.as_ref()?).ok()?;
+        Some(find(&manifest, published)?.1.asked_sha256().to_owned())
+    }
+
     fn put_extract(&mut self, record: &mut Published, build: &Build, made: Made<'_>) -> Result<()> {
         let listed = record.attached.iter().find(|(path, _)| path.ends_with(STATEMENT_SUFFIX));
         let old = listed.map(|(path, sha256)| self.read_attached(path, sha256)).transpose()?;
