@@ -14,7 +14,7 @@ HOSTS ?=
 VERIFY_FLAGS ?=
 export BINARIES HOSTS
 
-.PHONY: packages verify verify-cluster verify-node test test-all test-sweep lint bench dist setup kubesmith
+.PHONY: packages verify verify-cluster verify-node verify-vm test test-all test-sweep lint bench dist setup kubesmith
 .NOTPARALLEL:
 
 packages: $(COMPILED)
@@ -29,6 +29,9 @@ verify-cluster: $(COMPILED)
 verify-node: $(COMPILED)
 	scripts/verify-node $(KUBESMITH) $(VERIFY_FLAGS)
 
+verify-vm: $(COMPILED)
+	scripts/verify-vm $(KUBESMITH) $(VERIFY_FLAGS)
+
 test: setup
 	cargo test --locked --no-fail-fast -- --skip slow::
 
@@ -38,6 +41,7 @@ test-all: setup
 test-sweep: setup
 	cargo test --locked --tests -- sweep:: --skip clusters::
 	cargo test --locked --test cluster -- --test-threads 1 sweep::
+	KUBESMITH_LARGE_PROGRAMS=1 cargo test --locked --test verify -- broken::
 
 lint: setup
 	cargo fmt --check

@@ -3,4 +3,4 @@
 for program in /usr/lib/cargo/bin/coreutils/*; do
     [ ! -e "/usr/bin/${program##*/}" ] || ln -sf "$program" /usr/bin/
 done
-ls --version | grep -q uutils
+cat --version | grep -q uutils

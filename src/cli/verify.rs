@@ -12,8 +12,9 @@ use crate::verify::{self, Choice, EngineKind, Report, Request, Status};
 
 /// Install packages in booted containers, and prove that the node works
 ///
-/// Each scenario gets a fresh host with systemd as PID 1, installs through the distro's package
-/// manager, and is restarted where a node would reboot. The packages may be anyone's. It needs Podman or Docker.
+/// Each scenario boots a fresh host with systemd, installs the packages with the distro's package manager,
+/// and reboots the host where a node would reboot. The packages may be anyone's. Hosts are containers, under
+/// Podman or Docker, or virtual machines with --engine qemu.
 #[derive(clap::Args)]
 #[command(after_help = after_help())]
 pub struct Args {
@@ -52,11 +53,12 @@ pub(super) struct TrialArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     scenario: Vec<String>,
 
-    /// Make this distro's hosts from this image; one that has systemd is used as it is
+    /// Make this distro's hosts from this image; one that has systemd is used as it is.
+    /// With --engine qemu, it may be the file of a cloud image
     #[arg(long, value_name = "DISTRO=REF", value_parser = parse_image)]
     image: Vec<(String, String)>,
 
-    /// The container engine [default: the first that answers]
+    /// What runs the hosts [default: Podman if it answers, else Docker]
     #[arg(long, ignore_case = true)]
     engine: Option<EngineKind>,
 
@@ -80,7 +82,7 @@ pub(super) struct TrialArgs {
     #[arg(long)]
     keep: bool,
 
-    /// Scenarios to run at once [default: one more than the cores, at most 8]
+    /// Scenarios to run at once [default: one more than the cores, at most 8; with qemu, half the cores, at most 4]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
@@ -98,7 +100,7 @@ fn after_help() -> String {
         "kubesmith verify dist --distro debian12 --scenario env-file,upgrade --junit verify.xml";
     let names: Vec<_> = verify::SCENARIOS.iter().map(|scenario| scenario.name).collect();
     format!(
-        "Example:\n  {example}\n\nScenarios: {}; and, only when named, cluster and node-ready.",
+        "Example:\n  {example}\n\nScenarios: {}; power-cut, with --engine qemu; and, only when named, cluster and node-ready.",
         names.join(", ")
     )
 }
@@ -123,7 +125,7 @@ impl TrialArgs {
             cluster_images: self.cluster_images.clone(),
             offline: false,
             keep: self.keep,
-            jobs: self.jobs.map_or_else(usual_jobs, NonZeroUsize::get),
+            jobs: self.jobs.map_or_else(|| usual_jobs(self.engine), NonZeroUsize::get),
         };
         request.check()?;
         Ok(request)
@@ -158,14 +160,20 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
     report.check_complete(args.trial.strict).map(|()| Outcome::Done)
 }
 
-/// Scenarios spend part of their time waiting, so one more than the cores keeps them busy.
-fn usual_jobs() -> usize {
-    std::thread::available_parallelism().map_or(2, |cores| (cores.get() + 1).min(8))
+fn usual_jobs(engine: Option<EngineKind>) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+    match engine {
+        Some(EngineKind::Qemu) => (cores / 2).clamp(1, 4),
+        // Scenarios spend part of their time waiting, so one more than the cores keeps them busy.
+        _ => (cores + 1).min(8),
+    }
 }
 
 fn parse_image(given: &str) -> Result<(String, String)> {
     let is_reference = |text: &str| {
-        text.starts_with(|c: char| c.is_ascii_alphanumeric()) && !text.contains(char::is_whitespace)
+        let is_word = text.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && !text.contains(char::is_whitespace);
+        is_word || verify::is_disk_file(text)
     };
     match given.split_once('=').map(|(distro, reference)| (distro.trim(), reference.trim())) {
         Some((distro, reference)) if !distro.is_empty() && is_reference(reference) => {

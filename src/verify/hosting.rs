@@ -1,6 +1,5 @@
 //! Settles on an engine that can boot a host, and finds each target its image there.
 
-use super::host::engine::{self, Engine};
 use super::host::image::{HostImage, HostSpec};
 use super::host::lab::Lab;
 use super::host::{Host, interrupt};
@@ -19,36 +18,30 @@ pub struct Hosting {
 
 impl Hosting {
     /// Docker takes the place of a Podman that cannot boot, unless a flag asked for Podman.
-    pub fn arrange(
-        engine: Engine,
-        open: &dyn Fn(Engine) -> Lab,
-        request: &Request,
-        targets: &[Target],
-    ) -> Result<Self> {
-        let first = Self::in_lab(open(engine), &request.choice, targets)?;
+    pub fn arrange(lab: Lab, request: &Request, targets: &[Target]) -> Result<Self> {
+        let first = Self::in_lab(lab, &request.choice, targets)?;
         let Err(obstacle) = first.try_boot() else {
             return Ok(first);
         };
         interrupt::check()?;
-        let Lab { engine, ui, .. } = &first.lab;
-        let other = request.engine.is_none().then(|| engine::other_than(engine, ui)).flatten();
+        let other = if request.engine.is_none() { first.lab.with_other_engine() } else { None };
         let Some(other) = other else {
             return Err(obstacle);
         };
-        ui.warn(format_args!("trying {}, as {obstacle}", other.name));
-        let second = Self::in_lab(open(other), &request.choice, targets)?;
+        other.ui.warn(format_args!("trying {}, as {obstacle}", other.engine.name()));
+        let second = Self::in_lab(other, &request.choice, targets)?;
         second.try_boot().map(|()| second)
     }
 
     /// A target with no host is left out, so that the others still run. One that a flag asked for ends the run at once.
     fn in_lab(lab: Lab, choice: &Choice, targets: &[Target]) -> Result<Self> {
-        let is_native = |target: &Target| target.arch == lab.engine.machine.arch;
+        let is_native = |target: &Target| target.arch == lab.engine.arch();
         let has_native =
             Vec::from_iter(targets.iter().filter(|it| is_native(it)).map(|it| &it.distro.id));
         let (mut hosted, mut left_out) = (Vec::new(), Vec::new());
         for target in targets {
             let id = &target.distro.id;
-            let is_named = choice.names_distros() || lab.images.contains_key(id);
+            let is_named = choice.names_distros() || lab.options.images.contains_key(id);
             // A distro needs one host, and not one for every architecture.
             let is_whole_distro = is_native(target) || !has_native.contains(&id);
             let is_arch_named = !is_native(target) && choice.arches.contains(&target.arch);
@@ -72,18 +65,18 @@ impl Hosting {
     /// and only a boot tells.
     fn try_boot(&self) -> Result<()> {
         let engine = &self.lab.engine;
-        let Some((_, image)) = self.hosted.first().filter(|_| engine.is_rootless) else {
+        let Some((_, image)) = self.hosted.first().filter(|_| engine.is_rootless()) else {
             return Ok(());
         };
-        Host::boot(&self.lab, image, "trial")
-            .map(|host| drop(host.never_kept()))
-            .map_err(|error| error.context(format_args!("rootless {} boots no host", engine.name)))
+        Host::boot(&self.lab, image, "trial").map(|host| drop(host.never_kept())).map_err(|error| {
+            error.context(format_args!("rootless {} boots no host", engine.name()))
+        })
     }
 
     pub fn into_subjects(mut self, left_out: &mut Vec<LeftOut>) -> Result<(Lab, Vec<Subject>)> {
         left_out.append(&mut self.left_out);
         target::unpack(self.hosted.iter_mut().map(|(target, _)| target), &self.lab.ui)?;
         let subjects = self.hosted.into_iter().map(|(target, image)| Subject::new(target, image));
-        Ok((self.lab, subjects.collect::<Result<_>>()?))
+        Ok((self.lab, subjects.collect()))
     }
 }

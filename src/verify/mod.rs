@@ -1,4 +1,4 @@
-//! Installs packages in booted containers, and holds the node to its contract.
+//! Installs packages in booted containers or virtual machines, and holds the node to its contract.
 //!
 //! [`select`] sorts the files into targets, [`hosting`] finds each an engine and an image, and each of the
 //! [`scenarios`] then runs on hosts of its own. The verdicts make up the [`report`].
@@ -19,6 +19,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 pub use host::engine::EngineKind;
+pub use host::image::is_disk_file;
 pub use outcome::Status;
 pub use report::Report;
 pub use request::Request;
@@ -28,8 +29,8 @@ pub use select::Choice;
 use crate::base::error::{Error, Result};
 use crate::base::ui::Ui;
 use crate::config::Distros;
-use host::lab::Lab;
-use host::{engine, interrupt};
+use host::interrupt;
+use host::lab::{Lab, Options};
 use hosting::Hosting;
 use outcome::{Remedy, Verdict};
 use recorder::Recorder;
@@ -40,16 +41,16 @@ use scenarios::trial::{Subject, Trial};
 use scenarios::{Bytes, Scenario};
 use select::Selection;
 
-/// After Ctrl-C it removes its containers and ends the process.
+/// After Ctrl-C it removes its hosts and ends the process.
 pub fn run(request: &Request, distros: &Distros, ui: &Ui) -> Result<Report> {
     let scenarios = request.chosen_scenarios()?;
     let Selection { targets, images, mut left_out } = select::select(&request.choice, distros, ui)?;
     let cluster_images =
         cluster::Images::new(request.cluster_images.as_deref(), &targets, request.names(CLUSTER))?;
-    let engine = engine::find(request.engine, ui)?;
+    let options = Options { images, offline: request.offline, keep: request.keep };
+    let lab = Lab::open(request.engine, options, ui)?;
     interrupt::watch()?;
-    let open = |engine| Lab::new(engine, images.clone(), request.offline, request.keep, ui);
-    let report = Hosting::arrange(engine, &open, request, &targets).and_then(|hosting| {
+    let report = Hosting::arrange(lab, request, &targets).and_then(|hosting| {
         let (lab, subjects) = hosting.into_subjects(&mut left_out)?;
         let recorder = Recorder::new(&subjects)?;
         let mut columns = run_scenarios(&lab, &subjects, &scenarios, request.jobs)?;
@@ -87,7 +88,7 @@ fn run_scenarios(
         return Ok(Vec::new());
     }
     // A kept host is for looking into, so it gets the real packages.
-    let wants_light = !lab.keep && scenarios.iter().any(|it| it.bytes == Bytes::Light);
+    let wants_light = !lab.options.keep && scenarios.iter().any(|it| it.bytes == Bytes::Light);
     let light_copies = |subject| {
         interrupt::check()?;
         if wants_light { LightCopies::of(subject, &lab.ui) } else { Ok(None) }
@@ -131,13 +132,13 @@ fn try_scenario(
     let start = Instant::now();
     if let Some(light) = light.filter(|_| scenario.bytes == Bytes::Light) {
         let trial = Trial::new(lab, &light.subject, scenario.name);
-        if (scenario.run)(&trial).is_ok() && !trial.aftermath.may_have_run_a_stub() {
+        if trial.run(scenario.run).is_ok() && !trial.aftermath.may_have_run_a_stub() {
             let verdict = Verdict::new(scenario.name, Ok(trial.into_note()), start.elapsed());
             return Verdict { shortcut: Some(light.describe()), ..verdict };
         }
         lab.ui.detail(format_args!("{} runs again, with the real packages", scenario.name));
     }
     let trial = Trial::new(lab, subject, scenario.name);
-    let check = (scenario.run)(&trial).remedy(scenario.remedy);
+    let check = trial.run(scenario.run).remedy(scenario.remedy);
     Verdict::new(scenario.name, check.map(|()| trial.into_note()), start.elapsed())
 }

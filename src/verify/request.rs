@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::host::engine::EngineKind;
-use super::scenarios::{SCENARIOS, Scenario};
+use super::scenarios::{POWER_CUT, SCENARIOS, Scenario};
 use super::select::Choice;
 use crate::base::error::{Error, Result};
 
@@ -31,7 +31,13 @@ impl Request {
 
     /// The scenarios of the contract that are wanted.
     pub(super) fn chosen_scenarios(&self) -> Result<Vec<&'static Scenario>> {
-        let known = || SCENARIOS.iter().map(|scenario| scenario.name).chain([CLUSTER, NODE_READY]);
+        let known = || {
+            SCENARIOS.iter().map(|scenario| scenario.name).chain([
+                POWER_CUT.name,
+                CLUSTER,
+                NODE_READY,
+            ])
+        };
         if let Some(unknown) = self.named().find(|name| !known().any(|known| known == *name)) {
             return Err(
                 Error::input(format!("unknown scenario {unknown:?}")).suggest(&unknown, known())
@@ -43,7 +49,13 @@ impl Request {
             )
             .help("add --scenario cluster"));
         }
-        Ok(SCENARIOS.iter().filter(|it| self.scenarios.is_empty() || self.names(it.name)).collect())
+        let is_virtual = self.engine == Some(EngineKind::Qemu);
+        if self.names(POWER_CUT.name) && !is_virtual {
+            return Err(Error::input("power-cut needs a machine whose power can be cut")
+                .help("add --engine qemu"));
+        }
+        let possible = SCENARIOS.iter().chain(is_virtual.then_some(&POWER_CUT));
+        Ok(possible.filter(|it| self.scenarios.is_empty() || self.names(it.name)).collect())
     }
 
     pub(super) fn names(&self, scenario: &str) -> bool {

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Runs the kubeadm command line $1. kubeadm waits four minutes for a kubelet that systemd declined to
 # start, that keeps crashing, or whose runtime this machine will not let run a container. This stops it
-# as soon as one of those is plain, and exits 75 for the last.
+# as soon as one of those is plain, and exits 75 for the last. It looks every $2 seconds.
 log=$(mktemp)
 trap 'cat "$log"; rm "$log"' EXIT
 sh -c "exec env $1" >"$log" &
@@ -9,7 +9,7 @@ kubeadm=$!
 
 idle=0
 while kill -0 "$kubeadm" 2>/dev/null; do
-    sleep 1
+    sleep "$2"
     grep -q 'Starting the kubelet' "$log" || continue
     refusals=$(journalctl --quiet --unit containerd --output cat | grep 'failed to create shim task') || true
     if [ "$(echo "$refusals" | wc -l)" -ge 10 ]; then

@@ -20,6 +20,10 @@ for tool in cat chmod cp cut date grep ln mkdir mv readlink rm seq sha256sum sle
     command -v "$tool" >/dev/null || echo "no-tool=$tool"
 done
 
+for program in containerd ctr runc ip; do
+    command -v "$program" >/dev/null || echo "no-program=$program"
+done
+
 command -v "$manager" >/dev/null || exit 0
 echo "manager=$manager"
 

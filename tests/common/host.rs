@@ -10,6 +10,12 @@ pub fn image(name: &str) -> String {
     run(Command::new(project("scripts/bootstrap-hosts")).arg(name)).ok().trim().to_owned()
 }
 
+/// A PATH with the tool under test, and QEMU from `scripts/qemu`.
+pub fn path_with_qemu() -> String {
+    let folder = run(&mut Command::new(project("scripts/qemu"))).ok();
+    format!("{}:{}", folder.trim(), super::path_with_kubesmith())
+}
+
 /// Has no network but its own loopback, and is removed when dropped.
 pub struct Host {
     id: String,

@@ -9,8 +9,6 @@ use super::member::{Member, NodeRole};
 use super::pairs::previous_version;
 use crate::base::error::{Error, Result};
 use crate::format::image_archives::{Archives, short_name};
-use crate::verify::host::engine::ENGINE_LIMIT;
-use crate::verify::host::lab::Lab;
 use crate::verify::select::target::Target;
 
 const TRANSFER_LIMIT: Duration = Duration::from_secs(1800);
@@ -70,37 +68,17 @@ impl Images {
                 archives.find(image, COMPANIONS.contains(&short_name(image)))?
             }
             Self::Registry => {
-                saved = save(member.lab, image)?;
+                let help = "name a folder of image archives with --cluster-images";
+                saved = member.lab.engine.save_image(image).map_err(|error| error.help(help))?;
                 (image, &*saved)
             }
         };
-        let input = fs_err::File::open(archive)?.into_file().into();
+        let input = fs_err::File::open(archive)?.into_file();
         let command = &member.with_path("ctr --namespace k8s.io images import -");
-        let output = member.exec_with(&["--interactive"], input, command, &[], TRANSFER_LIMIT)?;
+        let output = member.feed(input, command, &[], TRANSFER_LIMIT)?;
         if output.success() {
             return Ok(name.to_owned());
         }
         Err(Error::machine(format!("containerd cannot import {name}: {}", output.summary())))
     }
-}
-
-/// Writes an image to a temporary archive, and pulls it first unless the engine has it.
-fn save(lab: &Lab, image: &str) -> Result<tempfile::TempPath> {
-    if lab.engine.call(&["image", "inspect", image], ENGINE_LIMIT).is_err() {
-        let help = "name a folder of image archives with --cluster-images";
-        if lab.offline {
-            let engine = lab.engine.name;
-            return Err(Error::machine(format!(
-                "{engine} has no image {image}, and --offline forbids a pull"
-            ))
-            .help(help));
-        }
-        lab.ui.note(format_args!("pulling {image}"));
-        lab.engine
-            .call(&["pull", "--quiet", image], TRANSFER_LIMIT)
-            .map_err(|error| error.help(help))?;
-    }
-    let archive = tempfile::NamedTempFile::new()?.into_temp_path();
-    lab.engine.call(&["save", "--output", &archive.to_string_lossy(), image], TRANSFER_LIMIT)?;
-    Ok(archive)
 }

@@ -27,7 +27,7 @@ impl Member<'_> {
         accept: impl Fn(&str) -> bool,
     ) -> Check<String> {
         let command = self.kubectl(arguments);
-        let deadline = Instant::now() + PATIENCE + about.edition.kubelet.delay;
+        let deadline = Instant::now() + PATIENCE * self.slowdown() + about.edition.kubelet.delay;
         loop {
             let output = self.try_run(&command)?;
             if output.success() && accept(output.stdout.trim()) {
@@ -41,7 +41,7 @@ impl Member<'_> {
                     if output.success() { tail(&output.stdout, 20) } else { output.summary() };
                 return Err(about.fault(expected, seen, command));
             }
-            std::thread::sleep(Duration::from_secs(1));
+            std::thread::sleep(Duration::from_secs(1) * self.slowdown());
         }
     }
 

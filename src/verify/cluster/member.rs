@@ -6,12 +6,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::edition::Edition;
-use super::network::Network;
 use super::recruit::Recruit;
 use super::template;
 use crate::base::error::{Error, Result};
 use crate::base::escape::shell_word;
 use crate::verify::host::Host;
+use crate::verify::host::engine::{Link, NodeSpec};
 use crate::verify::host::lab::Lab;
 use crate::verify::host::process::{Output, tail};
 use crate::verify::outcome::{Check, Remedy, Stop};
@@ -25,25 +25,13 @@ const KUBEADM_LIMIT: Duration = Duration::from_secs(900);
 /// The status with which watch-kubeadm.sh blames the machine.
 const NO_CONTAINERS: i32 = 75;
 
-/// What a kubelet and its runtime need, which is less than `--privileged`: no devices, no modules, no clock.
-const HOST_FLAGS: [&str; 15] = [
-    "--cgroupns=private",
-    "--cap-add=SYS_ADMIN",
-    "--cap-add=NET_ADMIN",
-    "--cap-add=NET_RAW",
-    "--cap-add=SYS_PTRACE",
-    "--cap-add=MKNOD",
-    "--cap-add=AUDIT_WRITE",
-    "--security-opt=seccomp=unconfined",
-    "--security-opt=apparmor=unconfined",
-    "--security-opt=label=disable",
-    "--tmpfs=/run:exec",
-    "--tmpfs=/run/lock",
-    "--tmpfs=/tmp:exec",
-    // containerd's overlays cannot stand on the engine's. A mount on /var/lib/kubelet itself would block its removal.
-    "--volume=/var",
-    // systemd leaves the machine's hardware alone when this is set.
-    "--env=container=oci",
+/// kubeadm's checks of the machine, which no package can help in a container.
+const MACHINE_CHECKS: [&str; 5] = [
+    "SystemVerification",
+    "Swap",
+    "NumCPU",
+    "Mem",
+    "FileContent--proc-sys-net-bridge-bridge-nf-call-iptables",
 ];
 
 /// A running cluster writes here at any moment, so a new file says nothing about a package.
@@ -64,7 +52,6 @@ pub enum NodeRole {
 
 pub struct Member<'a> {
     host: Host<'a>,
-    pub lab: &'a Lab,
     pub role: NodeRole,
     /// Its host name, and so its Node's.
     pub name: &'static str,
@@ -88,28 +75,22 @@ impl<'a> Deref for Member<'a> {
 impl<'a> Member<'a> {
     pub fn boot(
         lab: &'a Lab,
-        network: &Network,
+        link: &dyn Link,
         role: NodeRole,
         recruit: &'a Recruit,
         edition: Edition,
-        more_flags: &[&str],
+        has_forwarding: bool,
     ) -> Check<Self> {
         let (name, addresses) = match role {
-            NodeRole::ControlPlane => ("control-plane", "--env=ADDRESSES=10"),
-            NodeRole::Worker => ("worker", "--env=ADDRESSES=11 12"),
+            NodeRole::ControlPlane => ("control-plane", "10"),
+            NodeRole::Worker => ("worker", "11 12"),
         };
-        let flags = [
-            &HOST_FLAGS[..],
-            &[addresses, "--hostname", name, "--network", &network.name],
-            more_flags,
-        ]
-        .concat();
-        let mut host = Host::boot_with(lab, &recruit.image, name, &flags, template!("entry.sh"))?;
+        let node = NodeSpec { name, addresses, has_forwarding };
+        let mut host = Host::boot_on(lab, link, &recruit.image, &node)?;
         host.limit = COMMAND_LIMIT + edition.kubelet.delay;
         let address = host.run("tail -n 1 /run/kubesmith/addresses")?.trim().to_owned();
         Ok(Self {
             host,
-            lab,
             role,
             name,
             target: &recruit.target,
@@ -175,12 +156,21 @@ impl<'a> Member<'a> {
         }
     }
 
+    /// The flag that has kubeadm pass over these checks and, in a container, those of the machine.
+    pub fn ignoring(&self, checks: &[&str]) -> String {
+        let of_machine: &[&str] = if self.has_own_kernel() { &[] } else { &MACHINE_CHECKS };
+        match [of_machine, checks].concat().as_slice() {
+            [] => String::new(),
+            all => format!("--ignore-preflight-errors={}", all.join(",")),
+        }
+    }
+
     /// Runs kubeadm, which must succeed and must find kubelet enabled. Returns its stdout.
     pub fn kubeadm(&self, arguments: &str) -> Check<String> {
         let command = self.with_path(&format!("kubeadm {arguments}"));
         let output = self.exec(
             template!("watch-kubeadm.sh"),
-            &[&command],
+            &[&command, &self.slowdown().to_string()],
             KUBEADM_LIMIT + self.edition.kubelet.delay,
         )?;
         if output.status == Some(NO_CONTAINERS) {

@@ -6,7 +6,6 @@ mod journals;
 mod kubectl;
 mod loaded;
 mod member;
-mod network;
 mod node_ready;
 mod pairs;
 mod recruit;
@@ -21,6 +20,7 @@ use minijinja::{Environment, UndefinedBehavior, Value};
 pub use images::Images;
 pub use node_ready::node_ready;
 
+use super::host::engine::Link;
 use super::host::interrupt;
 use super::host::lab::Lab;
 use super::outcome::{Check, LeftOut, Remedy, Status, Stop, Verdict};
@@ -29,7 +29,6 @@ use super::scenarios::trial::Subject;
 use crate::base::error::{Error, Result};
 use loaded::Loaded;
 use member::{Member, NodeRole};
-use network::Network;
 use pairs::Pair;
 use recruit::Recruit;
 
@@ -90,8 +89,8 @@ struct Cluster<'a> {
     images: &'a Images,
     /// The images that the cluster started with.
     loaded: Loaded,
-    /// Last, since a network can only be removed after its hosts.
-    _network: Network<'a>,
+    /// Last, since a link can only be removed after its hosts.
+    _link: Box<dyn Link>,
 }
 
 /// Runs one cluster at a time, until every subject that can be a node has been one.
@@ -162,24 +161,20 @@ fn run_steps(lab: &Lab, pair: &Pair, images: &Images) -> Result<Vec<Verdict>> {
 impl Step {
     fn run_on(&self, cluster: &mut Cluster) -> Check<Note> {
         let check = (self.run)(cluster).remedy(self.remedy);
-        journals::saved_on_failure(check, &cluster.members())
+        let members = cluster.members();
+        let denials = members.iter().try_for_each(|it| it.expect_no_denials(&it.edition.packages));
+        journals::saved_on_failure(denials.and(check), &members)
     }
 }
 
 impl<'a> Cluster<'a> {
     fn boot(lab: &'a Lab, pair: &Pair<'a>, images: &'a Images) -> Check<Self> {
-        let network = Network::create(lab)?;
-        let [control_plane_start, worker_start] = pair.starting_editions()?;
-        let control_plane = Member::boot(
-            lab,
-            &network,
-            NodeRole::ControlPlane,
-            pair.control_plane,
-            control_plane_start,
-            &[],
-        )?;
-        let worker = Member::boot(lab, &network, NodeRole::Worker, pair.worker, worker_start, &[])?;
-        Ok(Self { control_plane, worker, images, loaded: Loaded::default(), _network: network })
+        let link = lab.engine.link()?;
+        let [first, second] = pair.starting_editions()?;
+        let control_plane =
+            Member::boot(lab, &*link, NodeRole::ControlPlane, pair.control_plane, first, true)?;
+        let worker = Member::boot(lab, &*link, NodeRole::Worker, pair.worker, second, true)?;
+        Ok(Self { control_plane, worker, images, loaded: Loaded::default(), _link: link })
     }
 
     /// In the order in which kubeadm wants them upgraded.

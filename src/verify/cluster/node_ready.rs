@@ -5,10 +5,10 @@ use std::time::Instant;
 use super::edition::Edition;
 use super::kubectl::POD;
 use super::member::{Member, NodeRole};
-use super::network::Network;
 use super::recruit::Recruit;
 use super::runtime::RUNTIME_PACKAGE;
 use super::{Images, Note, journals, steps, template};
+use crate::model::ReadEntry;
 use crate::verify::host::lab::Lab;
 use crate::verify::outcome::{Check, Remedy, Stop, Verdict};
 use crate::verify::request::NODE_READY;
@@ -19,7 +19,8 @@ const REMEDY: &str = "Have kube-node depend on kubelet, kubeadm, kubectl, the CN
     that starts on install, with its CRI plugin on.";
 /// What a boot does, but only for the settings that belong to the host's own network.
 const APPLY_SETTINGS: &str = "PATH=$PATH:/usr/lib/systemd:/lib/systemd \
-    systemd-sysctl --prefix=/net/ipv4/ip_forward --prefix=/net/bridge; cat /proc/sys/net/ipv4/ip_forward";
+    systemd-sysctl --prefix=/net/ipv4/ip_forward --prefix=/net/bridge";
+const SHOW_FORWARDING: &str = "cat /proc/sys/net/ipv4/ip_forward";
 const SHOW_RUNTIME: &str = "systemctl show -p MainPID containerd";
 
 pub fn node_ready(lab: &Lab, target: &Target, images: &Images) -> Verdict {
@@ -56,21 +57,14 @@ fn boot_and_prove(lab: &Lab, target: &Target, images: &Images) -> Check<Note> {
         .ok_or_else(|| not_run("kube-node brings no kubelet"))?;
 
     lab.ui.note(format_args!("running {NODE_READY} on {}", target.label));
-    let network = Network::create(lab)?;
-    let node = Member::boot(
-        lab,
-        &network,
-        NodeRole::ControlPlane,
-        &recruit,
-        edition,
-        &["--env=FORWARDING=0"],
-    )?;
+    let link = lab.engine.link()?;
+    let node = Member::boot(lab, &*link, NodeRole::ControlPlane, &recruit, edition, false)?;
     if node.try_run("command -v containerd")?.success() {
         return Err(not_run("the host has a containerd already; name a bare one with --image"));
     }
     let proof = become_node(&node, images)
         .and_then(|()| upgrade_runtime(&node, runtime, earlier.is_some()));
-    journals::saved_on_failure(proof, &[&node])?;
+    journals::saved_on_failure(node.expect_no_denials(&target.packages).and(proof), &[&node])?;
     Ok(Some(match earlier {
         Some(earlier) => format!("upgraded {} from {}", earlier.name(), earlier.version()),
         None => format!("reinstalled {}, as --upgrade-from has no other", runtime.name()),
@@ -80,8 +74,8 @@ fn boot_and_prove(lab: &Lab, target: &Target, images: &Images) -> Check<Note> {
 fn become_node(node: &Member, images: &Images) -> Check {
     node.install(&Vec::from_iter(node.edition.packages.iter().chain(&node.target.offered)))?;
     node.do_what_settings_leave()?;
+    expect_kernel_set_up(node, "after the install")?;
     node.expect("containerd runs after the install", "systemctl is-active containerd")?;
-    apply_settings(node)?;
     let loaded = steps::load_images(images, node, node)?;
     node.configure_runtime(&loaded)?;
 
@@ -93,7 +87,7 @@ fn become_node(node: &Member, images: &Images) -> Check {
     node.expect_pod_answers(node)?;
 
     node.reboot()?;
-    apply_settings(node)?;
+    expect_kernel_set_up(node, "after a reboot")?;
     node.expect(
         "containerd starts by itself after a reboot",
         "systemctl is-active containerd | grep ^activ",
@@ -102,9 +96,36 @@ fn become_node(node: &Member, images: &Images) -> Check {
     node.expect_pod_answers(node)
 }
 
-fn apply_settings(node: &Member) -> Check {
-    node.expect_output("the packages' kernel settings turn forwarding on", APPLY_SETTINGS, "1")
+/// In a container, the packages may touch nothing, and only forwarding can be judged.
+fn expect_kernel_set_up(node: &Member, when: &str) -> Check {
+    let show_forwarding = if node.has_own_kernel() {
+        expect_modules_and_settings(node, when)?;
+        SHOW_FORWARDING.to_owned()
+    } else {
+        format!("{APPLY_SETTINGS}; {SHOW_FORWARDING}")
+    };
+    let expected = format!("the packages' kernel settings turn forwarding on {when}");
+    node.expect_output(&expected, &show_forwarding, "1")
         .remedy("Ship a file in /usr/lib/sysctl.d that sets net.ipv4.ip_forward to 1.")
+}
+
+fn expect_modules_and_settings(node: &Member, when: &str) -> Check {
+    let is_for_kernel = |entry: &&ReadEntry| {
+        let is_in = |folder| entry.path.folder().ends_with(folder);
+        (is_in("/modules-load.d/") || is_in("/sysctl.d/")) && entry.path.ends_with(".conf")
+    };
+    let files = node.edition.packages.iter().flat_map(PackageFile::files).filter(is_for_kernel);
+    let paths = Vec::from_iter(files.map(|entry| &*entry.path));
+    let output = node.exec(template!("kernel-state.sh"), &paths, node.limit)?;
+    if output.success() && output.stdout.is_empty() {
+        return Ok(());
+    }
+    let expected =
+        format!("the packages' modules are loaded, and their kernel settings hold, {when}");
+    Err(node.fault(expected, output.text(), "lsmod; sysctl --all")).remedy(
+        "Name only modules that this distro's kernel has, and each one that a setting needs. Apply both \
+            files from the script that follows the install.",
+    )
 }
 
 /// With the other driver, pods may seem well for a while, and are outside the limits that kubelet sets.

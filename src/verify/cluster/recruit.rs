@@ -1,9 +1,6 @@
 //! A set of packages and a host that together can be a node.
 
-use super::template;
 use crate::base::error::{Blame, Error, Result};
-use crate::verify::host::container::Container;
-use crate::verify::host::engine::ENGINE_LIMIT;
 use crate::verify::host::image::{HostImage, HostSpec};
 use crate::verify::host::lab::Lab;
 use crate::verify::select::packages::PackageFile;
@@ -23,7 +20,7 @@ pub struct Recruit {
 impl Recruit {
     /// The error says why the target cannot be a node.
     pub fn new(lab: &Lab, target: &Target) -> Result<Self> {
-        if target.arch != lab.engine.machine.arch {
+        if target.arch != lab.engine.arch() {
             return Err(Error::machine(format!(
                 "the engine is not {}, and a cluster cannot run under emulation",
                 target.arch
@@ -42,7 +39,7 @@ impl Recruit {
 
     /// Whether the error of [`Self::new`] means that the distro has no host, and not that the packages suit none.
     pub fn lacks_host(lab: &Lab, target: &Target, error: &Error) -> bool {
-        error.blame == Blame::Machine && target.arch == lab.engine.machine.arch
+        error.blame == Blame::Machine && target.arch == lab.engine.arch()
     }
 }
 
@@ -57,8 +54,7 @@ fn host_image(lab: &Lab, target: &Target) -> Result<HostImage> {
         spec.dependencies.push(renamed.map_or(package, |(_, own)| own).to_owned());
     }
     let image = lab.host_image(&spec)?;
-    let probe = Container::idle(lab, (&image.id, image.arch), "probe", "none")?;
-    match probe.exec(template!("absent.sh"), &programs, ENGINE_LIMIT)?.stdout.lines().next() {
+    match programs.into_iter().find(|program| image.lacks.iter().any(|it| it == program)) {
         None => Ok(image),
         Some(program) => Err(Error::machine(format!("{} has no {program}", image.reference))
             .help("name an image that has it with --image, or offer a package with --with")),

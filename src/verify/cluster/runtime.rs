@@ -38,7 +38,9 @@ impl Member<'_> {
         let config = if self.has_packaged_runtime() {
             self.adapted_config(images)?
         } else {
-            render(template!("containerd.toml.j2"), context! { pause_image => &images.pause })?
+            let variables =
+                context! { pause_image => &images.pause, in_container => !self.has_own_kernel() };
+            render(template!("containerd.toml.j2"), variables)?
         };
         self.write(CONTAINERD_CONFIG, &config)?;
         self.start_runtime()
@@ -50,7 +52,7 @@ impl Member<'_> {
             .map(drop)
     }
 
-    /// The packaged one, changed only as far as a host that is a container with no registry demands.
+    /// The packaged one, changed only as far as a host with no registry, or a container, demands.
     fn adapted_config(&self, images: &Loaded) -> Check<String> {
         let command = format!("cp -p {CONTAINERD_CONFIG} {PACKAGED_COPY}; cat {CONTAINERD_CONFIG}");
         let expected = format!("{RUNTIME_PACKAGE} has a sound {CONTAINERD_CONFIG}");
@@ -68,10 +70,12 @@ impl Member<'_> {
             }
             _ => ("cri", &["cri", "sandbox_image"]),
         };
-        // A host may not lower an OOM score, nor load a profile into the machine's kernel.
-        for key in ["restrict_oom_score_adj", "disable_apparmor"] {
-            *plugin_setting(&mut config, &[runtime, key]).ok_or_else(|| unsound(key))? =
-                true.into();
+        // A container may not lower an OOM score, nor load a profile into the machine's kernel.
+        if !self.has_own_kernel() {
+            for key in ["restrict_oom_score_adj", "disable_apparmor"] {
+                *plugin_setting(&mut config, &[runtime, key]).ok_or_else(|| unsound(key))? =
+                    true.into();
+            }
         }
         let pause = plugin_setting(&mut config, pause).ok_or_else(|| unsound("its pause image"))?;
         match pause.as_str() {

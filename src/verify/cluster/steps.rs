@@ -14,8 +14,6 @@ use crate::format::image_archives::split_tag;
 use crate::model::{KUBELET_CONF, Series};
 use crate::verify::outcome::{Check, Stop};
 
-/// kubeadm's checks of the machine, which no package can help.
-pub const IGNORE_MACHINE: &str = "--ignore-preflight-errors=SystemVerification,Swap,NumCPU,Mem,FileContent--proc-sys-net-bridge-bridge-nf-call-iptables";
 const INIT_FILE: &str = "/kubesmith/init.yaml";
 
 pub fn init(cluster: &mut Cluster) -> Check<Note> {
@@ -34,13 +32,15 @@ pub fn init(cluster: &mut Cluster) -> Check<Note> {
 pub fn kubeadm_init(control_plane: &Member, loaded: &Loaded) -> Check<String> {
     let variables = context! {
         kubeadm_api => if control_plane.edition.version.series < Series(1, 31) { "v1beta3" } else { "v1beta4" },
+        in_container => !control_plane.has_own_kernel(),
+        slowdown => control_plane.slowdown(),
         address => &control_plane.address,
         version => control_plane.edition.tag(),
         etcd_tag => loaded.has_other_etcd().then(|| split_tag(&loaded.etcd).1),
     };
     control_plane.write(INIT_FILE, &render(template!("init.yaml.j2"), variables)?)?;
     let started = now(control_plane)?;
-    control_plane.kubeadm(&format!("init --config {INIT_FILE} {IGNORE_MACHINE}"))?;
+    control_plane.kubeadm(&format!("init --config {INIT_FILE} {}", control_plane.ignoring(&[])))?;
     Ok(started)
 }
 
@@ -88,8 +88,9 @@ pub fn join(cluster: &mut Cluster) -> Check<Note> {
     let invitation = control_plane.kubeadm("token create --print-join-command")?;
     let started = now(worker)?;
     worker.kubeadm(&format!(
-        "{} {IGNORE_MACHINE}",
-        invitation.trim().trim_start_matches("kubeadm ")
+        "{} {}",
+        invitation.trim().trim_start_matches("kubeadm "),
+        worker.ignoring(&[])
     ))?;
     cluster.control_plane.expect_ready(worker, &started)?;
     cluster.control_plane.expect_version(worker)?;

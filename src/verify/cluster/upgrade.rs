@@ -3,7 +3,7 @@
 use super::edition::Edition;
 use super::member::{Member, NodeRole};
 use super::pairs::upgrade_obstacle;
-use super::steps::{self, IGNORE_MACHINE, load_images, now};
+use super::steps::{self, load_images, now};
 use super::{Cluster, Note};
 use crate::base::error::Error;
 use crate::verify::outcome::{Check, Remedy, Stop};
@@ -11,7 +11,8 @@ use crate::verify::select::packages::PackageFile;
 use crate::verify::select::target::with_dependencies;
 
 /// The cluster has no CoreDNS and no registry, and the health check's 15 s are too few on a busy machine.
-const IGNORE_ADDONS: &str = "CoreDNSUnsupportedPlugins,CoreDNSMigration,ImagePull,CreateJob";
+const ADDON_CHECKS: [&str; 4] =
+    ["CoreDNSUnsupportedPlugins", "CoreDNSMigration", "ImagePull", "CreateJob"];
 const SHOW_PROCESS: &str = "systemctl show -p MainPID -p ExecMainStartTimestampMonotonic kubelet";
 
 pub fn upgrade(cluster: &mut Cluster) -> Check<Note> {
@@ -25,7 +26,8 @@ pub fn upgrade(cluster: &mut Cluster) -> Check<Note> {
     upgrade_kubelet(cluster, NodeRole::ControlPlane)?;
 
     upgrade_kubeadm(&mut cluster.worker)?;
-    kubeadm_patiently(cluster, &cluster.worker, &format!("upgrade node {IGNORE_MACHINE}"))?;
+    let upgrade_node = format!("upgrade node {}", cluster.worker.ignoring(&[]));
+    kubeadm_patiently(cluster, &cluster.worker, &upgrade_node)?;
     upgrade_kubelet(cluster, NodeRole::Worker)?;
 
     // The drain took the pod, and so far only the old packages have been through a reboot.
@@ -60,7 +62,8 @@ fn upgrade_control_plane(cluster: &Cluster) -> Check {
     let loaded = load_images(cluster.images, &cluster.control_plane, &cluster.control_plane)?;
     let has_new_etcd = !cluster.loaded.has_other_etcd() && !loaded.has_other_etcd();
     let version = cluster.control_plane.edition.tag();
-    let flags = format!("--allow-experimental-upgrades {IGNORE_MACHINE},{IGNORE_ADDONS}");
+    let flags =
+        format!("--allow-experimental-upgrades {}", cluster.control_plane.ignoring(&ADDON_CHECKS));
     kubeadm_patiently(cluster, &cluster.control_plane, &format!("upgrade plan {version} {flags}"))?;
     cluster
         .control_plane

@@ -1,109 +1,89 @@
-//! A container that stands for a node. A command that fails on it is a fault of the packages.
+//! A host that stands for a node. A command that fails on it is a fault of the packages.
 
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use super::container::Container;
+use super::engine::{Guest, Link, NodeSpec, STEP_LIMIT, Systemd, finishes_booting};
 use super::image::HostImage;
 use super::lab::Lab;
 use super::process::{Output, tail};
 use super::script;
 use crate::base::error::{Error, Result};
 use crate::base::sync::locked;
-use crate::model::PackageManager;
 use crate::verify::outcome::{Check, Fault, Stop};
 
-/// For any one command. It is longer than the 90 s after which systemd gives up on a unit.
-pub const STEP_LIMIT: Duration = Duration::from_secs(120);
+const COPY_LIMIT: Duration = Duration::from_secs(600);
 
 pub struct Host<'a> {
-    container: Container<'a>,
-    pub(super) lab: &'a Lab,
+    guest: Box<dyn Guest>,
+    pub lab: &'a Lab,
     pub(super) image: HostImage,
-    pub manager: PackageManager,
     /// [`STEP_LIMIT`], plus any delays that the packages were built with.
     pub limit: Duration,
-    is_emulated: bool,
     copied: Mutex<Vec<PathBuf>>,
 }
 
-impl<'a> Deref for Host<'a> {
-    type Target = Container<'a>;
+impl Deref for Host<'_> {
+    type Target = dyn Guest;
 
     fn deref(&self) -> &Self::Target {
-        &self.container
+        &*self.guest
     }
 }
 
 impl<'a> Host<'a> {
     /// Boots systemd, with no network.
     pub fn boot(lab: &'a Lab, image: &HostImage, purpose: &str) -> Result<Self> {
-        let mut flags = lab.engine.systemd_flags.clone();
-        flags.push("--network=none");
-        Self::boot_with(lab, image, purpose, &flags, script!("boot"))
-    }
-
-    /// Boots with these flags of `run`, through a script that ends by executing systemd.
-    pub fn boot_with(
-        lab: &'a Lab,
-        image: &HostImage,
-        purpose: &str,
-        flags: &[&str],
-        entry: &str,
-    ) -> Result<Self> {
-        // SIGRTMIN+3, which asks systemd to shut down.
-        let flags = [flags, &["--stop-signal=37"]].concat();
-        let entry = format!("{}\n{entry}", script!("harmless"));
-        let boot = || {
-            let container =
-                Container::start(lab, (&image.id, image.arch), purpose, &flags, &entry)?;
-            if container.exec(script!("wait-for-boot"), &[], STEP_LIMIT)?.success() {
-                return Ok(Self::new(lab, image, container));
-            }
-            Err(Error::machine(format!(
-                "systemd never finished starting:\n{}",
-                container.console()
-            )))
-        };
-        boot().map_err(|error: Error| {
-            let error = match error.message.contains("/init.scope") {
-                true => error.help(lab.engine.cgroup_help()),
-                false => error,
-            };
-            error.context(format!("{} does not boot", image.reference))
-        })
-    }
-
-    /// Has it removed in the end, whatever `--keep` says.
-    pub fn never_kept(mut self) -> Self {
-        self.container.keep = false;
-        self
+        Ok(Self::new(lab, image, lab.engine.start(image, purpose, Systemd::Booted)?))
     }
 
     /// A host whose systemd is installed but not running.
     pub fn unbooted(lab: &'a Lab, image: &HostImage, purpose: &str) -> Result<Self> {
-        Ok(Self::new(lab, image, Container::idle(lab, (&image.id, image.arch), purpose, "none")?))
+        Ok(Self::new(lab, image, lab.engine.start(image, purpose, Systemd::NotRunning)?))
     }
 
-    fn new(lab: &'a Lab, image: &HostImage, mut container: Container<'a>) -> Self {
-        container.keep = lab.keep;
-        Self {
-            container,
-            lab,
-            image: image.clone(),
-            manager: image.manager,
-            limit: STEP_LIMIT,
-            is_emulated: image.arch != lab.engine.machine.arch,
-            copied: Mutex::default(),
-        }
+    /// Boots one that can be a node of a cluster.
+    pub fn boot_on(
+        lab: &'a Lab,
+        link: &dyn Link,
+        image: &HostImage,
+        node: &NodeSpec,
+    ) -> Result<Self> {
+        Ok(Self::new(lab, image, link.start(image, node)?))
+    }
+
+    fn new(lab: &'a Lab, image: &HostImage, mut guest: Box<dyn Guest>) -> Self {
+        guest.set_kept(lab.options.keep);
+        Self { guest, lab, image: image.clone(), limit: STEP_LIMIT, copied: Mutex::default() }
+    }
+
+    /// Has it removed in the end, whatever `--keep` says.
+    pub fn never_kept(mut self) -> Self {
+        self.guest.set_kept(false);
+        self
+    }
+
+    /// If not, it shares this machine's, and must leave that alone.
+    pub fn has_own_kernel(&self) -> bool {
+        self.image.kernel.is_some()
+    }
+
+    pub fn reboot(&self) -> Check {
+        self.guest.restart()?;
+        self.expect_boot()
+    }
+
+    /// Kills it, and boots it again.
+    pub fn cut_power(&self) -> Check {
+        self.guest.cut_power()?;
+        self.expect_boot()
     }
 
     /// It booted before the packages came, so a boot that hangs now is their doing.
-    pub fn reboot(&self) -> Check {
-        self.restart()?;
-        if self.exec(script!("wait-for-boot"), &[], self.limit)?.success() {
+    fn expect_boot(&self) -> Check {
+        if finishes_booting(&*self.guest, self.limit)? {
             return Ok(());
         }
         let command = "systemctl list-jobs";
@@ -112,7 +92,7 @@ impl<'a> Host<'a> {
 
     /// Under qemu-user, a newer systemd boots and then can start no program, whatever the package.
     pub fn require_services(&self) -> Check {
-        if !self.is_emulated || self.check_services_start().is_ok() {
+        if self.image.arch == self.lab.engine.arch() || self.check_services_start().is_ok() {
             return Ok(());
         }
         Err(Stop::NotRun("this host's systemd can start no service under emulation".to_owned()))
@@ -177,6 +157,20 @@ impl<'a> Host<'a> {
         let output = self.exec(script, &[&[path], args].concat(), self.limit)?;
         self.succeeded(&format!("{path} can be written"), &format!("ls -ld {path}"), output)
             .map(drop)
+    }
+
+    /// Through stdin, since an engine's `cp` cannot always reach a tmpfs.
+    pub fn copy_in(&self, source: &Path, path: &str) -> Result<()> {
+        let input = fs_err::File::open(source).map_err(Error::reading)?.into_file();
+        let output = self.feed(input, script!("receive"), &[path], COPY_LIMIT)?;
+        if output.success() {
+            return Ok(());
+        }
+        Err(Error::machine(format!(
+            "cannot copy {} to a host: {}",
+            source.display(),
+            output.summary()
+        )))
     }
 
     /// Copies a file in under `name`, unless it is there already, and returns its path on the host.

@@ -25,7 +25,7 @@ pub fn dialect(manager: PackageManager) -> Dialect {
             program: "apt-get",
             // An image's own dpkg settings must not answer a conffile question, or leave files out.
             flags: "-y -o Dpkg::Options::=--refuse-confold,confdef,confnew -o \
-                Dpkg::Options::=--force-unsafe-io -o 'Dpkg::Options::=--path-include=*'",
+                'Dpkg::Options::=--path-include=*'",
             install: "install --no-install-recommends --allow-downgrades",
             reinstall: "install --no-install-recommends --reinstall",
             remove: "remove",

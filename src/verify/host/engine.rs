@@ -1,216 +1,111 @@
-//! Podman and Docker. Their command lines agree but for the flags named here.
+//! What an engine does. A scenario does not know whether its host is a container or a virtual machine.
 
-use std::process::{Command, Stdio};
+use std::fs::File;
 use std::time::Duration;
 
-use rustix::process::{Resource, getrlimit};
-use serde_json::Value;
+use tempfile::TempPath;
 
-use super::process::{self, Output};
-use super::proxy;
+use super::image::{HostImage, HostSpec};
+use super::process::Output;
+use super::script;
 use crate::base::error::{Error, Result};
-use crate::base::escape::command_line;
-use crate::base::ui::Ui;
 use crate::model::Arch;
 
-/// For whatever an engine does with no download.
-pub const ENGINE_LIMIT: Duration = Duration::from_secs(120);
+/// For any one command. It is longer than the 90 s after which systemd gives up on a unit.
+pub const STEP_LIMIT: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum EngineKind {
     Podman,
     Docker,
+    Qemu,
 }
 
-pub struct Engine {
-    /// Also its command.
+pub trait Engine: Sync {
+    fn name(&self) -> &'static str;
+
+    /// That of its usual hosts.
+    fn arch(&self) -> Arch;
+
+    /// `given` is from `--image`. The error says why there is no such host.
+    fn image(&self, spec: &HostSpec, given: Option<&str>) -> Result<HostImage>;
+
+    /// A host with no network, once it is ready for commands.
+    fn start(&self, image: &HostImage, purpose: &str, systemd: Systemd) -> Result<Box<dyn Guest>>;
+
+    fn link(&self) -> Result<Box<dyn Link>>;
+
+    /// An archive of a pod's image, which is pulled first unless the engine has it.
+    fn save_image(&self, reference: &str) -> Result<TempPath>;
+
+    /// Such an engine may be unable to boot any host, and only a boot tells.
+    fn is_rootless(&self) -> bool {
+        false
+    }
+
+    /// Hands the names of the kept hosts to the user. Any that are not taken go with the engine.
+    fn take_kept(&self) -> Vec<String> {
+        Vec::new()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Systemd {
+    Booted,
+    /// Installed, but not running as far as a command can tell, as during an image build.
+    NotRunning,
+}
+
+/// A running host, which is stopped and removed when it is dropped.
+pub trait Guest: Sync {
+    /// Runs a shell script under `set -e`. An error is the engine's failure, never the script's.
+    fn exec(&self, script: &str, args: &[&str], limit: Duration) -> Result<Output>;
+
+    /// The same, with a file as its input.
+    fn feed(&self, input: File, script: &str, args: &[&str], limit: Duration) -> Result<Output>;
+
+    /// Shuts it down in good order, and starts it again. systemd is then still starting.
+    fn restart(&self) -> Result<()>;
+
+    /// The same with no shutdown, so that whatever had not reached its disk is lost.
+    fn cut_power(&self) -> Result<()>;
+
+    /// The end of what its boot has printed.
+    fn console(&self) -> String;
+
+    /// How many times longer than on a real machine anything may take. It allows for that in its own limits.
+    fn slowdown(&self) -> u32 {
+        1
+    }
+
+    /// Whether it outlives the run.
+    fn set_kept(&mut self, _is_kept: bool) {}
+}
+
+/// A network for one cluster, which leads nowhere else. It must outlive its hosts.
+pub trait Link: Sync {
+    /// Boots a host that can run kubelet. At each boot, it notes its addresses and the time in /run/kubesmith.
+    fn start(&self, image: &HostImage, node: &NodeSpec) -> Result<Box<dyn Guest>>;
+}
+
+pub struct NodeSpec {
     pub name: &'static str,
-    /// The machine that runs the containers, which need not be this one.
-    pub machine: Machine,
-    pub is_rootless: bool,
-    /// Flags that go before the subcommand.
-    global_flags: &'static [&'static str],
-    /// Flags of `run` for any container.
-    pub container_flags: Vec<String>,
-    /// Flags of `run` that let systemd be PID 1.
-    pub systemd_flags: Vec<&'static str>,
-    ui: Ui,
+    /// Counted from the start of the link's subnet, with spaces between.
+    pub addresses: &'static str,
+    /// If not, it is left to the packages to set up the kernel.
+    pub has_forwarding: bool,
 }
 
-pub struct Machine {
-    pub arch: Arch,
-    pub cgroup_v2: bool,
+/// Whether systemd has finished starting within the limit.
+pub fn finishes_booting(guest: &dyn Guest, limit: Duration) -> Result<bool> {
+    let pause = (0.1 * f64::from(guest.slowdown())).to_string();
+    Ok(guest.exec(script!("wait-for-boot"), &[&pause], limit)?.success())
 }
 
-/// The engine asked for, else the first that answers.
-pub fn find(kind: Option<EngineKind>, ui: &Ui) -> Result<Engine> {
-    let found = match kind {
-        Some(EngineKind::Podman) => podman(ui),
-        Some(EngineKind::Docker) => docker(ui),
-        None => podman(ui).or_else(|podman| {
-            docker(ui).map_err(|docker| Error::machine(format!("{podman}; {docker}")))
-        }),
-    };
-    let help = "install Podman, or start Docker; `kubesmith lint` checks packages with neither";
-    found.map_err(|error| error.context("no container engine").help(help))
-}
-
-/// The one that [`find`] would have tried next, if it answers.
-pub fn other_than(engine: &Engine, ui: &Ui) -> Option<Engine> {
-    let docker = (engine.name == "podman").then(|| docker(ui).ok())??;
-    Some(docker).filter(|it| it.name != engine.name)
-}
-
-impl Engine {
-    /// With containerd's image store, Docker takes an image for the machine's own architecture
-    /// unless each command says otherwise.
-    pub fn platform_flag(&self, arch: Arch) -> Option<String> {
-        (self.name == "docker" && arch != self.machine.arch)
-            .then(|| format!("--platform=linux/{arch}"))
+/// For the first boot, which no package can have spoilt.
+pub fn wait_for_first_boot(guest: &dyn Guest) -> Result<()> {
+    if finishes_booting(guest, STEP_LIMIT)? {
+        return Ok(());
     }
-
-    /// What to do when systemd finds that it may not make cgroups.
-    pub fn cgroup_help(&self) -> &'static str {
-        match (self.is_rootless, self.machine.cgroup_v2) {
-            (true, true) => {
-                "this login has no delegated cgroup, as happens after `su` and in CI jobs: run \
-                    kubesmith under `systemd-run --user --scope -p Delegate=yes`, from an ssh or \
-                    `machinectl shell` login, or as root"
-            }
-            (true, false) => "a rootless engine needs cgroup v2 for this: run kubesmith as root",
-            (false, _) => {
-                "the engine cannot give a container its cgroups: run it outside any other container"
-            }
-        }
-    }
-
-    pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(self.name);
-        command.args(self.global_flags).args(args).stdin(Stdio::null());
-        self.ui.detail(command_line(&command));
-        command
-    }
-
-    /// Runs a subcommand that must succeed, and returns its stdout. Ctrl-C stops it.
-    pub fn call(&self, args: &[&str], limit: Duration) -> Result<String> {
-        answer(self.name, args, process::run(&mut self.command(args), limit)?)
-    }
-
-    /// The same for a subcommand that creates or removes something, and so must outlast Ctrl-C.
-    pub fn call_to_end(&self, args: &[&str]) -> Result<String> {
-        answer(self.name, args, process::run_to_end(&mut self.command(args), ENGINE_LIMIT)?)
-    }
-
-    /// What a container of this image would have but for `container_flags`, as `env` prints it.
-    /// Podman adds only the user's own variables, so it is not asked.
-    pub fn default_environment(&self, image: &str, arch: Arch) -> Result<String> {
-        if self.name == "podman" {
-            return Ok(String::new());
-        }
-        let flags = ["--rm", "--pull=never", "--network=none", "--entrypoint=env"];
-        let platform = self.platform_flag(arch);
-        self.call_to_end(&[&["run"], &flags[..], platform.as_deref().as_slice(), &[image]].concat())
-    }
-}
-
-fn answer(engine: &str, args: &[&str], output: Output) -> Result<String> {
-    if output.success() {
-        return Ok(output.stdout.trim().to_owned());
-    }
-    let subcommand = args.first().unwrap_or(&"");
-    let said = Output { stdout: String::new(), ..output }.summary();
-    Err(Error::machine(format!("`{engine} {subcommand}` failed: {said}")))
-}
-
-fn ask(program: &str, args: &[&str], ui: &Ui) -> Result<Output> {
-    let mut command = Command::new(program);
-    ui.detail(command_line(command.args(args)));
-    process::run(command.stdin(Stdio::null()), ENGINE_LIMIT)
-}
-
-fn info(engine: &str, ui: &Ui) -> Result<Value> {
-    let args = ["info", "--format", "{{json .}}"];
-    let output = ask(engine, &args, ui)?;
-    let info: Value = serde_json::from_str(&answer(engine, &args, output)?)
-        .map_err(|error| Error::machine(format!("`{engine} info` printed no JSON: {error}")))?;
-    // Some Docker clients exit 0 with no daemon.
-    match info["ServerErrors"][0].as_str() {
-        Some(error) => Err(Error::machine(format!("`{engine} info` failed: {error}"))),
-        None => Ok(info),
-    }
-}
-
-impl Machine {
-    fn new(arch: &Value, cgroup_version: &Value) -> Result<Self> {
-        let arch = arch.as_str().unwrap_or_default();
-        let unknown =
-            |_| Error::machine(format!("Kubernetes has no release for its architecture, {arch:?}"));
-        Ok(Self {
-            arch: arch.parse().map_err(unknown)?,
-            cgroup_v2: cgroup_version == "v2" || cgroup_version == "2",
-        })
-    }
-}
-
-fn podman(ui: &Ui) -> Result<Engine> {
-    let host = &info("podman", ui)?["host"];
-    let machine = Machine::new(&host["arch"], &host["cgroupVersion"])?;
-    let local = host["serviceIsRemote"] != true;
-    let has_runc = || ask("runc", &["--version"], ui).is_ok();
-    // crun refuses a machine that mounts both cgroup versions.
-    let use_runc =
-        local && !machine.cgroup_v2 && host["ociRuntime"]["name"] == "crun" && has_runc();
-
-    let mut container_flags = vec!["--http-proxy=false".to_owned()];
-    // Podman asks for a million open files, which fails where even root may not raise its limits.
-    let hard = |resource| getrlimit(resource).maximum.unwrap_or(u64::MAX);
-    let (files, processes) = (hard(Resource::Nofile), hard(Resource::Nproc).min(32768));
-    if local && files < 1 << 20 {
-        container_flags.push(format!("--ulimit=nofile={files}:{files}"));
-        container_flags.push(format!("--ulimit=nproc={processes}:{processes}"));
-    }
-    Ok(Engine {
-        name: "podman",
-        machine,
-        is_rootless: host["security"]["rootless"] == true,
-        global_flags: if use_runc { &["--runtime", "runc"] } else { &[] },
-        container_flags,
-        systemd_flags: vec!["--systemd=always"],
-        ui: ui.clone(),
-    })
-}
-
-fn docker(ui: &Ui) -> Result<Engine> {
-    let info = info("docker", ui)?;
-    // Podman's own answer, through the shim that podman-docker installs.
-    if info["host"].is_object() {
-        return podman(ui);
-    }
-    let security = info["SecurityOptions"].to_string();
-    let mut systemd_flags = vec![
-        "--env=container=docker",
-        "--tmpfs=/run:exec",
-        "--tmpfs=/run/lock",
-        "--tmpfs=/tmp:exec",
-        "--cgroupns=private",
-        // For boot.sh to remount the container's own cgroups.
-        "--cap-add=SYS_ADMIN",
-    ];
-    if security.contains("apparmor") {
-        // Docker's profile forbids every mount.
-        systemd_flags.push("--security-opt=apparmor=unconfined");
-    }
-    if security.contains("selinux") {
-        // The policy lets no container write its cgroups.
-        systemd_flags.push("--security-opt=label=disable");
-    }
-    Ok(Engine {
-        name: "docker",
-        machine: Machine::new(&info["Architecture"], &info["CgroupVersion"])?,
-        is_rootless: security.contains("rootless"),
-        global_flags: &[],
-        container_flags: proxy::blanking_flags(),
-        systemd_flags,
-        ui: ui.clone(),
-    })
+    Err(Error::machine(format!("systemd never finished starting:\n{}", guest.console())))
 }

@@ -15,12 +15,12 @@ impl Installer {
     /// It runs no triggers, which are other packages' scripts, and keeps the admin's files unasked.
     /// Packages are signed after they are verified, so it asks for no signature.
     /// `paths` and `names` are as a shell takes them.
-    pub fn new(format: Format, paths: String, names: String) -> Self {
+    pub fn new(format: Format, dpkg_flag: &str, paths: String, names: String) -> Self {
         let tool = match format {
-            Format::Deb => "dpkg --no-triggers --force-confold,unsafe-io",
-            Format::Rpm => "rpm --notriggers --nosignature",
+            Format::Deb => format!("dpkg --no-triggers --force-confold {dpkg_flag}"),
+            Format::Rpm => "rpm --notriggers --nosignature".to_owned(),
         };
-        Self { format, tool: tool.to_owned(), paths, names }
+        Self { format, tool, paths, names }
     }
 
     /// For a root that holds none of their dependencies.
@@ -36,7 +36,7 @@ impl Installer {
         let Self { tool, paths, .. } = self;
         match self.format {
             Format::Deb => format!("{tool} --install {paths}"),
-            Format::Rpm => format!("{tool} --upgrade --replacepkgs {paths}"),
+            Format::Rpm => format!("{tool} --upgrade --replacepkgs --oldpackage {paths}"),
         }
     }
 
@@ -49,6 +49,15 @@ impl Installer {
                  if dpkg-query -W -f '${{Status}}\\n' {names} 2>&1 | grep -qvE '^install ok (installed|triggers-)'; \
                  then {install}; fi"
             ),
+            Format::Rpm => install,
+        }
+    }
+
+    /// What an admin types when files may be damaged too.
+    pub fn repair_and_reinstall(&self) -> String {
+        let install = self.install();
+        match self.format {
+            Format::Deb => format!("{} --configure -a || true; {install}", self.tool),
             Format::Rpm => install,
         }
     }

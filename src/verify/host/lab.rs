@@ -1,81 +1,64 @@
 //! What every host of one run shares.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::engine::Engine;
-use crate::base::error::Result;
-use crate::base::sync::locked;
+use super::containers::Containers;
+use super::engine::{Engine, EngineKind};
+use super::image::{HostImage, HostSpec, is_disk_file};
+use super::qemu::Qemu;
+use crate::base::error::{Error, Result};
 use crate::base::ui::Ui;
 use crate::model::DistroId;
 
-pub struct Lab {
-    pub engine: Engine,
+/// What the user asks of the hosts.
+#[derive(Clone)]
+pub struct Options {
     /// From `--image`.
     pub images: BTreeMap<DistroId, String>,
     pub offline: bool,
     pub keep: bool,
+}
+
+pub struct Lab {
+    pub engine: Box<dyn Engine>,
+    pub options: Options,
     pub ui: Ui,
-    /// Sets this run apart from those of other machines on the same engine.
-    token: u16,
-    named: AtomicUsize,
-    kept: Mutex<Vec<String>>,
     /// By image, how the control package fared, once a package manager has failed on it.
     pub(super) controls: Mutex<BTreeMap<String, Result<()>>>,
 }
 
 impl Lab {
-    pub fn new(
-        engine: Engine,
-        images: BTreeMap<DistroId, String>,
-        offline: bool,
-        keep: bool,
-        ui: &Ui,
-    ) -> Self {
-        Self {
-            engine,
-            images,
-            offline,
-            keep,
-            ui: ui.clone(),
-            token: RandomState::new().hash_one(()) as u16,
-            named: AtomicUsize::new(0),
-            kept: Mutex::default(),
-            controls: Mutex::default(),
+    /// With the engine asked for, else the first container engine that answers.
+    pub fn open(kind: Option<EngineKind>, options: Options, ui: &Ui) -> Result<Self> {
+        let disk_file = options.images.values().find(|image| is_disk_file(image));
+        let engine: Box<dyn Engine> = match (kind, disk_file) {
+            (Some(EngineKind::Qemu), _) if options.keep => {
+                return Err(Error::input("a virtual machine cannot outlive its run")
+                    .help("leave out --keep, or use a container engine"));
+            }
+            (Some(EngineKind::Qemu), _) => Box::new(Qemu::find(options.offline, ui)?),
+            (_, Some(file)) => {
+                return Err(Error::input(format!("{file} is a disk, which no container can boot"))
+                    .help("add --engine qemu"));
+            }
+            (_, None) => Box::new(Containers::find(kind, options.offline, options.keep, ui)?),
+        };
+        Ok(Self { engine, options, ui: ui.clone(), controls: Mutex::default() })
+    }
+
+    /// The same with the engine that [`Self::open`] would have tried next, if it answers.
+    pub fn with_other_engine(&self) -> Option<Self> {
+        if self.engine.name() != "podman" {
+            return None;
         }
+        let other = Self::open(Some(EngineKind::Docker), self.options.clone(), &self.ui).ok()?;
+        // A `docker` may be Podman's shim.
+        if other.engine.name() == "docker" { Some(other) } else { None }
     }
 
-    /// A name for a container or a network that nothing else has.
-    pub fn unique_name(&self, purpose: &str) -> String {
-        let number = self.named.fetch_add(1, Ordering::Relaxed);
-        format!("kubesmith-{}-{:04x}-{number}-{purpose}", std::process::id(), self.token)
-    }
-
-    pub fn remove(&self, container: &str) {
-        let removal = self.engine.call_to_end(&["rm", "--force", "--volumes", container]);
-        if let Err(error) = removal
-            && !error.message.to_lowercase().contains("no such container")
-        {
-            self.ui.warn(format_args!("the container {container} may be left behind: {error}"));
-        }
-    }
-
-    pub fn leave_running(&self, container: String) {
-        locked(&self.kept).push(container);
-    }
-
-    /// Hands the kept hosts to the user. Any that are not taken go when the lab is dropped.
-    pub fn take_kept(&self) -> Vec<String> {
-        std::mem::take(&mut locked(&self.kept))
-    }
-}
-
-impl Drop for Lab {
-    fn drop(&mut self) {
-        for container in self.take_kept() {
-            self.remove(&container);
-        }
+    /// The error says why there is no such host.
+    pub fn host_image(&self, spec: &HostSpec) -> Result<HostImage> {
+        self.engine.image(spec, self.options.images.get(&spec.distro.id).map(String::as_str))
     }
 }

@@ -20,21 +20,21 @@ const UNPACK_LIMIT: Duration = Duration::from_secs(180);
 impl Host<'_> {
     /// Installs these versions, whatever is installed now.
     pub fn install(&self, files: &[&PackageFile]) -> Check {
-        self.install_as(dialect(self.manager).install, files)
+        self.install_as(dialect(self.image.manager).install, files)
     }
 
     /// Installs again what is already installed, which runs the scripts as an upgrade does.
     pub fn reinstall(&self, files: &[&PackageFile]) -> Check {
-        self.install_as(dialect(self.manager).reinstall, files)
+        self.install_as(dialect(self.image.manager).reinstall, files)
     }
 
     pub fn remove(&self, files: &[&PackageFile]) -> Check {
-        self.manage("the packages are removed", dialect(self.manager).remove, names(files))
+        self.manage("the packages are removed", dialect(self.image.manager).remove, names(files))
     }
 
     /// Removes the packages with their configuration. rpm has only that kind of removal.
     pub fn purge(&self, files: &[&PackageFile]) -> Check {
-        match self.manager {
+        match self.image.manager {
             PackageManager::Apt => self.manage("the packages are purged", "purge", names(files)),
             _ => self.remove(files),
         }
@@ -79,21 +79,28 @@ impl Host<'_> {
     }
 
     fn manager_command(&self, verb: &str, operands: &[String]) -> String {
-        let Dialect { program, flags, .. } = dialect(self.manager);
+        let Dialect { program, flags, .. } = dialect(self.image.manager);
         let operands: Vec<_> = operands.iter().map(|it| shell_word(it)).collect();
-        let environment = if self.manager == PackageManager::Apt {
-            "DEBIAN_FRONTEND=noninteractive "
-        } else {
-            ""
-        };
-        format!("{environment}{program} {flags} {verb} {}", operands.join(" "))
+        let operands = operands.join(" ");
+        if self.image.manager != PackageManager::Apt {
+            return format!("{program} {flags} {verb} {operands}");
+        }
+        let io = self.dpkg_io_flag();
+        format!(
+            "DEBIAN_FRONTEND=noninteractive {program} {flags} -o Dpkg::Options::={io} {verb} {operands}"
+        )
+    }
+
+    /// A container can lose no write, so dpkg need not wait for the disk there. A virtual machine is as a real one.
+    fn dpkg_io_flag(&self) -> &'static str {
+        if self.has_own_kernel() { "--refuse-unsafe-io" } else { "--force-unsafe-io" }
     }
 
     /// Copies the packages in, for dpkg or rpm itself.
     pub fn installer(&self, files: &[&PackageFile]) -> Check<Installer> {
         let paths = files.iter().map(|file| self.upload(file)).collect::<Check<Vec<_>>>()?;
         let names: Vec<_> = files.iter().map(|file| shell_word(file.name())).collect();
-        Ok(Installer::new(self.image.format, paths.join(" "), names.join(" ")))
+        Ok(Installer::new(self.image.format, self.dpkg_io_flag(), paths.join(" "), names.join(" ")))
     }
 
     /// Kills `command` at a stop, counted from 1, and returns the stops that it came to. With 0, it runs to its end.
@@ -137,8 +144,9 @@ impl Host<'_> {
         let path = format!("/kubesmith/control.{format}");
         fresh.copy_in(&control::write(format)?, &path)?;
 
-        let Dialect { install, remove, .. } = dialect(self.manager);
-        let installer = Installer::new(format, path.clone(), control::NAME.to_owned());
+        let Dialect { install, remove, .. } = dialect(self.image.manager);
+        let installer =
+            Installer::new(format, self.dpkg_io_flag(), path.clone(), control::NAME.to_owned());
         let commands = [
             self.manager_command(install, &[path]),
             self.manager_command(remove, &[control::NAME.to_owned()]),

@@ -1,8 +1,8 @@
-//! Engines, their images, and the containers that stand for nodes.
+//! Engines, their images, and the hosts that stand for nodes.
 
 mod admin;
 mod commands;
-pub mod container;
+mod containers;
 mod control;
 mod dialect;
 pub mod engine;
@@ -12,10 +12,12 @@ pub mod interrupt;
 pub mod lab;
 mod manager;
 pub mod process;
-mod proxy;
+mod qemu;
+mod selinux;
 mod shell;
 
-pub use commands::{Host, STEP_LIMIT};
+pub use commands::Host;
+pub use engine::STEP_LIMIT;
 
 /// The text of a script in templates/verify/.
 macro_rules! script {

@@ -54,6 +54,14 @@ pub fn tail(text: &str, count: usize) -> String {
     lines.join("\n")
 }
 
+/// The last lines of a console, as plain text.
+pub fn console_tail(text: &str) -> String {
+    // systemd also resets the terminal, with codes that are no colours.
+    let text = console::strip_ansi_codes(text);
+    let lines = text.lines().map(|line| line.split('\x1b').next().unwrap_or(line));
+    tail(&Vec::from_iter(lines).join("\n"), 10)
+}
+
 /// Ctrl-C stops it, with an error.
 pub fn run(command: &mut Command, limit: Duration) -> Result<Output> {
     interrupt::check()?;
@@ -74,8 +82,19 @@ pub struct Running {
 
 impl Running {
     pub fn start(command: &mut Command) -> Result<Self> {
-        let (stdout, stderr) = (Capture::new()?, Capture::new()?);
-        command.stdout(stdout.file.try_clone()?).stderr(stderr.file.try_clone()?);
+        let stdout = Capture::new()?;
+        command.stdout(stdout.file.try_clone()?);
+        Self::spawn(command, stdout)
+    }
+
+    /// Its stdout goes to `file`, however much that is.
+    pub fn start_into(command: &mut Command, file: File) -> Result<Self> {
+        Self::spawn(command.stdout(file), Capture::new()?)
+    }
+
+    fn spawn(command: &mut Command, stdout: Capture) -> Result<Self> {
+        let stderr = Capture::new()?;
+        command.stderr(stderr.file.try_clone()?);
         // A group of its own keeps the terminal's Ctrl-C from it.
         let child = command.process_group(0).spawn().map_err(|error| {
             let program = command.get_program().display();

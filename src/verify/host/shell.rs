@@ -4,9 +4,9 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::process::{Output, Running};
+use super::process::{Output, Running, tail};
 use super::{interrupt, script};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::base::escape::shell_word;
 
 /// exec.sh ends stdout and stderr with it.
@@ -49,6 +49,24 @@ impl Shell {
 /// The command line that runs a script, and prints what makes a [`Reply`].
 pub fn words<'a>(script: &'a str, args: &[&'a str]) -> impl Iterator<Item = &'a str> {
     ["/bin/sh", "-c", script!("exec"), "sh", script].into_iter().chain(args.iter().copied())
+}
+
+impl Reply {
+    /// An error where the host is at fault, and not the script.
+    pub fn into_output(self, console: impl FnOnce() -> String) -> Result<Output> {
+        match self {
+            Self::Finished(output)
+                if !output.success() && output.text().contains("No space left on device") =>
+            {
+                Err(Error::machine(format!("the engine's disk is full: {}", output.summary())))
+            }
+            Self::Finished(output) | Self::TimedOut(output) => Ok(output),
+            Self::Lost(output) => {
+                let said = format!("{}\n{}", tail(&output.stderr, 5), console());
+                Err(Error::machine(format!("the container stopped answering: {}", said.trim())))
+            }
+        }
+    }
 }
 
 impl From<Output> for Reply {

@@ -68,7 +68,8 @@ impl Column {
     fn describe_hosts(&self) -> String {
         let describe = |host: &HostImage| {
             let role = if host.stand_in { "a stand-in: " } else { "" };
-            format!("{role}{} ({})", host.os, host.reference)
+            let kernel = host.kernel.as_ref().map(|it| format!(", {it}")).unwrap_or_default();
+            format!("{role}{} ({}){kernel}", host.os, host.reference)
         };
         self.hosts.iter().map(describe).collect::<Vec<_>>().join(" and ")
     }
@@ -173,8 +174,9 @@ impl Fault {
 
 impl Report {
     pub(super) fn new(lab: &Lab, columns: Vec<Column>, left_out: Vec<LeftOut>) -> Self {
-        let engine = lab.engine.name;
+        let engine = lab.engine.name();
         let kept = lab
+            .engine
             .take_kept()
             .into_iter()
             .map(|name| Kept { enter: format!("{engine} exec -it {name} sh"), name });

@@ -46,7 +46,7 @@ pub fn accepts_arguments(trial: &Trial) -> Check {
     }
     node.create_missing(kubelet.start_requires.iter().flatten())?;
     // A quarter, so that the script still has the time to stop kubelet and print its log.
-    let patience = (node.limit - STEP_LIMIT * 3 / 4).as_secs().to_string();
+    let patience = ((node.limit - STEP_LIMIT * 3 / 4) * node.slowdown()).as_secs().to_string();
     let log = node.exec(script!("first-exit"), &[&patience], node.limit)?.stdout;
     let Some(said) = last_fatal_line(&log) else {
         return untold("kubelet did not start, or gave no reason for an exit");

@@ -52,7 +52,7 @@ impl LightCopies {
         if names.is_empty() {
             return Ok(None);
         }
-        let subject = Subject::new(target, subject.image.clone())?;
+        let subject = Subject::new(target, subject.image.clone());
         Ok(Some(Self { subject, names, _folder: folder }))
     }
 

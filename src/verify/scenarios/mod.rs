@@ -7,6 +7,7 @@ mod lifecycle;
 pub mod light;
 mod mishaps;
 mod node;
+mod power_cut;
 mod start;
 pub mod trial;
 
@@ -134,6 +135,15 @@ pub const SCENARIOS: &[Scenario] = &[
         remedy: "Delete or correct what kubelet names. `kubesmith lint` gives its file and line.",
     },
 ];
+
+/// Only a virtual machine can run it.
+pub const POWER_CUT: Scenario = Scenario {
+    name: "power-cut",
+    run: power_cut::power_cut,
+    bytes: Bytes::Published,
+    remedy: "Never rewrite the admin's file in place, or copy it and delete the original. Rename it, or \
+        `sync` the copy before it takes the original's place.",
+};
 
 /// The reason that a setting of the build rules a scenario out.
 fn contradicted(setting: &str, consequence: &str) -> Stop {

@@ -33,7 +33,7 @@ pub struct Node<'a> {
 
 impl Drop for Node<'_> {
     fn drop(&mut self) {
-        self.aftermath.examine(&self.host);
+        self.aftermath.examine(&self.host, &self.target.packages);
     }
 }
 
@@ -178,7 +178,7 @@ impl<'a> Node<'a> {
 
     pub fn expect_running(&self, expected: &str) -> Check<Process> {
         // Half, so that the script still has the time to say what it saw.
-        let patience = self.limit - STEP_LIMIT / 2;
+        let patience = (self.limit - STEP_LIMIT / 2) * self.slowdown();
         let output =
             self.exec(script!("running"), &[&patience.as_secs().to_string()], self.limit)?;
         if !output.success() {

@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use super::aftermath::Aftermath;
 use super::node::Node;
-use crate::base::error::Result;
 use crate::verify::host::Host;
 use crate::verify::host::image::HostImage;
 use crate::verify::host::lab::Lab;
@@ -22,8 +21,8 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(target: Target, image: HostImage) -> Result<Self> {
-        Ok(Self { expected: Expected::of(&target), target, image })
+    pub fn new(target: Target, image: HostImage) -> Self {
+        Self { expected: Expected::of(&target), target, image }
     }
 }
 
@@ -39,6 +38,10 @@ impl<'a> Trial<'a> {
     pub fn new(lab: &'a Lab, subject: &'a Subject, scenario: &str) -> Self {
         let purpose = format!("{}-{scenario}", subject.target.distro.id);
         Self { lab, subject, purpose, notes: RefCell::default(), aftermath: Rc::default() }
+    }
+
+    pub fn run(&self, steps: fn(&Trial) -> Check) -> Check {
+        self.aftermath.judge(steps(self))
     }
 
     pub fn packages(&self) -> &'a [PackageFile] {

@@ -9,4 +9,5 @@ mod light;
 mod migration;
 mod records;
 mod settings;
+mod virtual_machines;
 mod whose_fault;

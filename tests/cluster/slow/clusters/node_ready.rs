@@ -97,6 +97,15 @@ fn a_timeout_with_kubelet_and_the_runtime_up_is_no_fault_of_the_packages() {
 mod sweep {
     use super::*;
 
+    /// tests/verify shows that a virtual machine fails the same file.
+    #[test]
+    fn a_container_cannot_see_that_a_module_is_misspelt() {
+        let sandbox = Sandbox::new();
+        let file = r#"{ path = "/usr/lib/modules-load.d/kube-node.conf", content = "overlay\nbr_netfiltr\n" }"#;
+        build(&sandbox, "dist", &format!("package.kube-node.files = [{file}]"));
+        verified(&sandbox, "").says(0, &["1 passed"]);
+    }
+
     #[test]
     fn a_timeout_with_kubelet_down_is_a_fault() {
         with_a_kubeadm_that_times_out("").says(1, &["FAIL node-ready", "timed out waiting"]);

@@ -1,8 +1,8 @@
 //! Proxy settings may hold a password, and `commit` keeps a container's environment. So no
 //! container starts with them, and the one script that downloads reads them from its input.
 
+use std::fs::File;
 use std::io::{Seek, Write};
-use std::process::Stdio;
 
 use crate::base::error::{Error, Result};
 
@@ -29,7 +29,7 @@ pub fn blanking_flags() -> Vec<String> {
 }
 
 /// `NAME=value` lines: what the engine would set, and then the user's variables, which win.
-pub fn settings(from_engine: &str) -> Result<Stdio> {
+pub fn settings(from_engine: &str) -> Result<File> {
     let is_proxy = |line: &&str| line.split_once('=').is_some_and(|it| VARIABLES.contains(&it.0));
     let from_engine = from_engine.lines().filter(is_proxy).map(|line| format!("{line}\n"));
     let from_user = VARIABLES
@@ -39,7 +39,7 @@ pub fn settings(from_engine: &str) -> Result<Stdio> {
     let as_input = || {
         let mut file = tempfile::tempfile()?;
         file.write_all(lines.as_bytes())?;
-        file.rewind().map(|()| file.into())
+        file.rewind().map(|()| file)
     };
     as_input().map_err(|error| Error::machine(format!("cannot write a temporary file: {error}")))
 }

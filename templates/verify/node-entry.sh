@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# The first process of a cluster host, at every boot. systemd starts only if all of it succeeds,
+# The first process of a container that is a node, at every boot. systemd starts only if all of it succeeds,
 # so no kubelet ever runs unshielded.
 # ADDRESSES lists the host's addresses, counted from the start of the engine's subnet.
 # FORWARDING=0 leaves it to the packages to turn that on.

@@ -1,0 +1,25 @@
+# shellcheck shell=sh
+# Has this boot and each later one run the text $1, with the other arguments, before kubelet and its runtime start.
+printf %s "$1" >/usr/local/lib/verify-node
+shift
+cat >/etc/systemd/system/verify-node.service <<UNIT
+[Unit]
+Before=network.target network-online.target containerd.service kubelet.service
+
+[Service]
+Type=oneshot
+RemainAfterExit=yes
+ExecStart=/bin/sh -e /usr/local/lib/verify-node $*
+
+[Install]
+WantedBy=multi-user.target
+UNIT
+
+# An API server that has lost its etcd ignores SIGTERM, and would hold up each reboot for 90 s.
+mkdir -p /etc/systemd/system.conf.d
+printf '[Manager]\nDefaultTimeoutStopSec=20s\n' >/etc/systemd/system.conf.d/verify.conf
+# These would look for a DHCP server on the wire, and take the addresses away when they found none.
+systemctl mask --now NetworkManager.service wicked.service 2>/dev/null || true
+systemctl daemon-reload
+systemctl enable verify-node.service
+systemctl start verify-node.service || { journalctl --unit verify-node.service --output cat && exit 1; }
