@@ -98,8 +98,9 @@ pub struct NodeSpec {
 
 /// Whether systemd has finished starting within the limit.
 pub fn finishes_booting(guest: &dyn Guest, limit: Duration) -> Result<bool> {
-    let pause = (0.1 * f64::from(guest.slowdown())).to_string();
-    Ok(guest.exec(script!("wait-for-boot"), &[&pause], limit)?.success())
+    // Under emulation, each look takes a good part of a second from the boot itself.
+    let pause = if guest.slowdown() > 1 { "3" } else { "0.1" };
+    Ok(guest.exec(script!("wait-for-boot"), &[pause], limit)?.success())
 }
 
 /// For the first boot, which no package can have spoilt.

@@ -20,8 +20,8 @@ WantedBy=sysinit.target
 UNIT
 ln -sf ../verify-agent.service "$units/sysinit.target.wants/"
 
-# With no network, these would only hold up each boot. A timer could take the package manager's lock.
-for unit in systemd-networkd-wait-online.service NetworkManager-wait-online.service timers.target; do
+# With no network and nobody to log in, these would only hold up each boot. A timer could take the package manager's lock.
+for unit in systemd-networkd-wait-online.service NetworkManager-wait-online.service getty.target timers.target; do
     ln -sf /dev/null "$units/$unit"
 done
 [ ! -d "$1/etc/cloud" ] || touch "$1/etc/cloud/cloud-init.disabled"

@@ -25,7 +25,7 @@ const QEMU: &str = "qemu-system-x86_64";
 const POWER_LIMIT: Duration = Duration::from_secs(300);
 const EMULATION_SLOWDOWN: u32 = 5;
 /// All that emulation offers, since EL10 needs x86-64-v3, but for what only makes it slow.
-const EMULATED_CPU: &str = "max,la57=off,smap=off,smep=off,pku=off,erms=off,fsrm=off";
+const EMULATED_CPU: &str = "max,la57=off,smap=off,smep=off,pku=off,erms=off,fsrm=off,svm=off";
 /// With `panic`, QEMU exits and does not hang. `noinit_itable` keeps a grown file system from filling its overlay.
 const KERNEL_ARGUMENTS: &str =
     "root=/dev/vda rw rootflags=noinit_itable console=ttyS0 quiet panic=-1 mitigations=off";
