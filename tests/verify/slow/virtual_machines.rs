@@ -3,8 +3,6 @@
 use std::process::Command;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use crate::common::{Ran, host, run};
 use crate::support::{Bench, finish, start};
 
@@ -24,20 +22,6 @@ impl Bench {
 
 fn on_debian() -> String {
     format!("--image debian13={}", host::image("debian13+kernel"))
-}
-
-fn first_host(report: &Value) -> &Value {
-    &report["targets"][0]["hosts"][0]
-}
-
-#[test]
-fn debs_outlast_a_power_cut() {
-    let report =
-        Bench::new("debian13").verify_virtually("--scenario power-cut --json").exits(0).json();
-    let kernel = &first_host(&report)["kernel"];
-    assert_eq!(report["engine"], "qemu");
-    assert_eq!(kernel["selinux"], "disabled");
-    assert!(kernel["release"].as_str().unwrap().ends_with("-cloud-amd64"), "{kernel}");
 }
 
 /// The modules are judged before anything needs a real runtime.
@@ -114,11 +98,17 @@ fn a_disk_with_no_system_is_no_host() {
 }
 
 mod sweep {
+    use serde_json::Value;
+
     use super::*;
     use crate::common::manual::commands;
     use crate::common::{Sandbox, project};
     use crate::slow::hosts::Images;
     use crate::support::{SCENARIOS, with_status};
+
+    fn first_host(report: &Value) -> &Value {
+        &report["targets"][0]["hosts"][0]
+    }
 
     /// To run the scenarios, to run them on a cloud image, and to do it from a clone.
     fn shown() -> [String; 3] {
@@ -162,6 +152,16 @@ mod sweep {
         let mut command = sandbox.shell_in_checkout(&make);
         let report = run(command.env("VERIFY_FLAGS", "--strict --json")).exits(0).json();
         assert_eq!(with_status(&report, "passed"), ["power-cut", "node-ready"]);
+    }
+
+    #[test]
+    fn debs_outlast_a_power_cut() {
+        let report =
+            Bench::new("debian13").verify_virtually("--scenario power-cut --json").exits(0).json();
+        let kernel = &first_host(&report)["kernel"];
+        assert_eq!(report["engine"], "qemu");
+        assert_eq!(kernel["selinux"], "disabled");
+        assert!(kernel["release"].as_str().unwrap().ends_with("-cloud-amd64"), "{kernel}");
     }
 
     #[test]
