@@ -132,7 +132,7 @@ fn in_config(mut report: Findings, config: &Config) -> Findings {
             finding.package = None;
         }
     }
-    Findings { unchecked: report.unchecked, ..Findings::new(report.findings) }
+    report.tidied()
 }
 
 /// Shows the findings, and stops the build if one is an error.

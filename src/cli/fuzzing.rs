@@ -10,6 +10,8 @@ use crate::format::bounded::Depth;
 use crate::format::listing::Listing;
 use crate::format::package_file;
 use crate::model::{Version, VersionRequest};
+use crate::node::fuzzing::parts;
+pub use crate::node::fuzzing::{kubeconfig, kubelet_config, runtime_config};
 
 const CONTROL: &[u8] = b"Package: kubelet\nVersion: 1.34.3-1\nArchitecture: amd64\n";
 const UNIT: &str = "lib/systemd/system/kubelet.service";
@@ -84,12 +86,6 @@ pub fn version(bytes: &[u8]) {
         // It goes into the path of a URL.
         assert!(!version.to_string().contains(['/', '?', '#', '%', ' ']));
     }
-}
-
-/// Splits at form feeds. Parts that are missing are empty.
-fn parts<const N: usize>(bytes: &[u8]) -> [&[u8]; N] {
-    let mut parts = bytes.splitn(N, |&byte| byte == b'\x0c');
-    std::array::from_fn(|_| parts.next().unwrap_or_default())
 }
 
 /// Wraps files in a sound deb, as a fuzzer rarely gets past tar's checksums by itself.

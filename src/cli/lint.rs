@@ -32,7 +32,7 @@ pub struct Args {
 pub(super) struct Judging {
     /// Fail on warnings too, and on what could not be checked
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
 
     /// Silence a rule; repeat it, or use commas
     #[arg(long, value_name = "RULE", value_delimiter = ',')]

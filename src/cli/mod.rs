@@ -105,9 +105,10 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> ExitC
     if args.get(1).is_some_and(|first| first == TRIAL_ARGUMENT) {
         return exit_code(serve_trials(|| terminal::print("")).map(|()| Outcome::Done));
     }
-    let cli = match Cli::try_parse_from(args) {
+    let cli = match Cli::try_parse_from(&args) {
         Ok(cli) => cli,
         Err(usage) => {
+            doctor::answer_bad_usage(&args, &usage);
             let _ = usage.print();
             return ExitCode::from(if usage.use_stderr() { 2 } else { 0 });
         }
@@ -148,7 +149,7 @@ fn dispatch(Cli { config, verbose, quiet, command }: Cli) -> Result<Outcome> {
         }
         Verb::Verify(args) => with_config(path, ui, |config| verify::run(args, config, ui)),
         Verb::Lint(args) => with_config(path, ui, |config| lint::run(args, config, ui)),
-        Verb::Doctor(args) => with_config(path, ui, |config| doctor::run(args, config, ui)),
+        Verb::Doctor(args) => doctor::run(args, path, quiet, ui),
         Verb::Inspect(args) => inspect::run(args, ui),
         Verb::Diff(args) => diff::run(args, ui),
         Verb::Sign(args) => sign::run(args, ui),

@@ -1,5 +1,6 @@
 //! Values as Go's and Kubernetes' parsers take them. Each gives `None` where they give an error.
 
+use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv6Addr};
 
 pub fn boolean(text: &str) -> Option<bool> {
@@ -89,13 +90,25 @@ pub fn list(text: &str) -> Option<Vec<String>> {
     Some(items)
 }
 
-/// Such as `0-3,8`.
-pub fn is_cpu_set(text: &str) -> bool {
-    let is_range = |part: &str| {
+/// Such as `0-3,8`. Go would take a higher number than any kernel has CPUs.
+pub fn cpu_set(text: &str) -> Option<BTreeSet<u32>> {
+    const MOST_CPUS: u32 = 8192;
+    let mut ranges = Vec::new();
+    for part in text.split(',').filter(|_| !text.is_empty()) {
         let (first, last) = part.split_once('-').unwrap_or((part, part));
-        first.parse::<u64>().is_ok_and(|first| last.parse().is_ok_and(|last: u64| first <= last))
-    };
-    text.split(',').all(is_range)
+        let (first, last): (u32, u32) = (first.parse().ok()?, last.parse().ok()?);
+        if first > last || last >= MOST_CPUS {
+            return None;
+        }
+        ranges.push(first..=last);
+    }
+    ranges.sort_by_key(|range| *range.start());
+    let mut cpus = BTreeSet::new();
+    for range in ranges {
+        let first_new = cpus.last().map_or(0, |last| last + 1).max(*range.start());
+        cpus.extend(first_new..=*range.end());
+    }
+    Some(cpus)
 }
 
 fn signed(text: &str) -> (i8, &str) {

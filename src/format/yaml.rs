@@ -56,6 +56,25 @@ pub struct Parsed {
 }
 
 impl Item {
+    pub fn empty_map(origin: Origin) -> Self {
+        Self { data: Data::Map(BTreeMap::new()), origin }
+    }
+
+    /// Maps are merged key by key, and anything else is replaced.
+    pub fn merge(&mut self, patch: Self) {
+        match (&mut self.data, patch.data) {
+            (Data::Map(entries), Data::Map(changes)) => {
+                for (key, change) in changes {
+                    match entries.get_mut(&key) {
+                        Some(entry) => entry.merge(change),
+                        None => drop(entries.insert(key, change)),
+                    }
+                }
+            }
+            (_, data) => *self = Self { data, origin: patch.origin },
+        }
+    }
+
     pub fn text(&self) -> Option<&str> {
         match &self.data {
             Data::Text(text) => Some(text),

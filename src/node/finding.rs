@@ -23,6 +23,10 @@ pub enum Ground {
     ForbiddenLabel,
     /// A program cannot load one of its files.
     BadConfig,
+    /// A file that a program needs is not there.
+    MissingFile,
+    /// A certificate has run out.
+    Expired,
     /// A program passes over a setting.
     Ignored,
     /// We cannot tell what the program does.
@@ -56,6 +60,9 @@ impl Ground {
 }
 
 impl Finding {
+    /// A guess at what a name was meant to be costs a search, and a report shows only the first findings.
+    pub const MOST_WITH_GUESSES: usize = 100;
+
     pub fn grave_if(self, is_grave: bool) -> Self {
         Self { is_grave, ..self }
     }

@@ -1,10 +1,13 @@
-//! How a node behaves: systemd, kubelet, its runtime and credentials, swap and the kernel's settings.
+//! How a node behaves: systemd, kubelet, its runtime and credentials, swap and the kernel.
 
+pub mod boot_commands;
+pub mod credentials;
 mod finding;
-pub mod kubeconfig;
+#[cfg(any(test, feature = "fuzzing"))]
+pub mod fuzzing;
 pub mod kubelet;
+pub mod modules;
 pub mod runtime;
-mod runtime_config;
 pub mod swap;
 pub mod sysctl;
 pub mod systemd;

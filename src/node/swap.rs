@@ -2,23 +2,18 @@
 
 use crate::base::escape::shell_word;
 use crate::model::Origin;
-use crate::node::systemd::{self, Enablement, Tree, UnitFiles};
+use crate::node::boot_commands::BootScript;
+use crate::node::systemd::{self, Enablement, Tree, UnitFiles, file_name};
 
 const ZRAM_GENERATOR: &str = "/usr/lib/systemd/system-generators/zram-generator";
 const ZRAM_CONFIGS: [&str; 2] =
     ["/etc/systemd/zram-generator.conf", "/usr/lib/systemd/zram-generator.conf"];
 const SERVICES: [&str; 3] = ["dphys-swapfile.service", "zram-config.service", "zramswap.service"];
-/// Where people write `swapoff -a` to have it run at each boot, besides units.
-const BOOT_SCRIPTS: [&str; 5] = [
-    "/etc/rc.local",
-    "/etc/rc.d/rc.local",
-    "/etc/crontab",
-    "/var/spool/cron/root",
-    "/var/spool/cron/crontabs/root",
-];
 
 pub struct SwapSource {
     pub origin: Origin,
+    /// As fstab or a unit names it.
+    pub device: Option<String>,
     /// What stops it, as a command to the admin.
     pub cure: String,
 }
@@ -47,11 +42,10 @@ pub fn at_boot(tree: &Tree) -> Vec<SwapSource> {
             && matches!(systemd::enablement(tree, &unit), Enablement::Enabled(_))
         {
             let cure = format!("run `systemctl disable {}`", shell_word(&unit));
-            sources.push(SwapSource { origin: Origin::whole(&file), cure });
+            let text = tree.text(&file).unwrap_or_default();
+            let device = text.lines().find_map(|line| line.strip_prefix("What=")).map(String::from);
+            sources.push(SwapSource { origin: Origin::whole(&file), device, cure });
         }
-    }
-    if !sources.is_empty() && is_turned_off_again(tree) {
-        sources.clear();
     }
     sources
 }
@@ -67,20 +61,28 @@ fn in_fstab(tree: &Tree) -> Vec<SwapSource> {
         (!device.starts_with('#')
             && !is_manual
             && !tree.is_mask(&format!("/etc/systemd/system/{}", unit_of(device))))
-        .then(|| SwapSource { origin, cure: "put a `#` before that line".into() })
+        .then(|| SwapSource {
+            origin,
+            device: Some(device.into()),
+            cure: "put a `#` before that line".into(),
+        })
     };
     (1..).zip(text.lines()).filter_map(source).collect()
 }
 
 /// The name of the unit that systemd makes for a line of fstab.
 fn unit_of(device: &str) -> String {
-    let path = match device.split_once('=') {
+    path_of(device).trim_start_matches('/').replace('-', r"\x2d").replace('/', "-") + ".swap"
+}
+
+/// fstab may name a device by a tag, such as `UUID=`.
+fn path_of(device: &str) -> String {
+    match device.split_once('=') {
         Some((tag, value)) => {
-            format!("dev/disk/by-{}/{}", tag.to_lowercase(), value.trim_matches('"'))
+            format!("/dev/disk/by-{}/{}", tag.to_lowercase(), value.trim_matches('"'))
         }
-        None => device.trim_start_matches('/').to_owned(),
-    };
-    path.replace('-', r"\x2d").replace('/', "-") + ".swap"
+        None => device.to_owned(),
+    }
 }
 
 fn zram(tree: &Tree) -> Option<SwapSource> {
@@ -95,14 +97,52 @@ fn zram(tree: &Tree) -> Option<SwapSource> {
         .any(|it| UnitFiles::find(tree, it).is_masked);
     (has_line("[zram") && !has_line("mount-point") && !is_masked).then(|| SwapSource {
         origin: Origin::whole(path),
+        device: Some("/dev/zram0".into()),
         cure: format!("make {} an empty file", ZRAM_CONFIGS[0]),
     })
 }
 
-fn is_turned_off_again(tree: &Tree) -> bool {
-    let runs_swapoff = |text: String| {
-        text.lines().any(|it| it.split('#').next().is_some_and(|it| it.contains("swapoff")))
+/// Whether a script leaves this device off. `None` where we cannot tell which device it names.
+pub fn is_turned_off_by(tree: &Tree, script: &BootScript, device: Option<&str>) -> Option<bool> {
+    let mut is_off = Some(false);
+    for words in script.commands.iter().filter(|words| words.first().is_none_or(|it| it != "echo"))
+    {
+        let switches =
+            |word: &String| matches!(file_name(word).trim_start_matches('-'), "swapoff" | "swapon");
+        let Some(at) = words.iter().position(switches) else {
+            continue;
+        };
+        let turns_off = words[at].ends_with("swapoff");
+        match names(tree, &words[at + 1..], device) {
+            Some(true) => is_off = Some(turns_off),
+            None if is_off != Some(turns_off) => is_off = None,
+            _ => {}
+        }
+    }
+    is_off
+}
+
+/// Whether the arguments of `swapon` or `swapoff` take in this device.
+fn names(tree: &Tree, arguments: &[String], device: Option<&str>) -> Option<bool> {
+    let is_all = |word: &String| {
+        word == "--all" || (word.starts_with('-') && !word.starts_with("--") && word.contains('a'))
     };
-    !systemd::boot_units_mentioning(tree, "swapoff").is_empty()
-        || BOOT_SCRIPTS.iter().filter_map(|it| tree.text(it)).any(runs_swapoff)
+    if arguments.iter().any(is_all) {
+        return Some(true);
+    }
+    let named = arguments.iter().filter(|word| !word.starts_with('-') && !word.contains('>'));
+    let named: Vec<String> = named.map(|word| path_of(word)).collect();
+    if named.is_empty() {
+        return Some(false);
+    }
+    let device = path_of(device?);
+    if named.iter().any(|path| tree.resolve(path) == tree.resolve(&device)) {
+        return Some(true);
+    }
+    // An image has no /dev to say which names are of one disk.
+    let is_unplaced =
+        |path: &str| !path.starts_with('/') || (path.starts_with("/dev/") && !tree.exists(path));
+    let may_be_alias =
+        |path: &String| is_unplaced(path) && (is_unplaced(&device) || !path.starts_with('/'));
+    if named.iter().any(may_be_alias) { None } else { Some(false) }
 }

@@ -1,4 +1,4 @@
-//! What we say of kubelet's settings, held against real kubelets in a test host.
+//! What we say of a node's files, held against real kubelets and containerds in a test host.
 #![allow(clippy::unwrap_used, clippy::print_stderr)]
 
 #[path = "../common/mod.rs"]

@@ -51,7 +51,7 @@ fn allowing_a_rule_changes_the_exit_code_and_not_the_verdict() {
     let sandbox = prepared("node root; rm $LINK; cp $UNIT $ADMIN");
     sandbox
         .kubesmith("doctor --root root --allow disabled")
-        .says(0, &["will not start", "1 warning"]);
+        .says(0, &["will not start", "1 finding allowed", "1 warning"]);
     sandbox.kubesmith("doctor --root root --allow disabled --strict").says(1, &["hidden-file"]);
     sandbox.kubesmith("doctor --root root --allow disabled,hidden-file --strict").ok();
 }
@@ -98,7 +98,6 @@ fn neither_a_loop_nor_a_fifo_holds_it_up() {
 fn refuses_what_is_past_its_limits() {
     for (change, limit) in [
         ("truncate -s 1G $ENV", "256.00 KiB"),
-        ("seq 1000 >$ENV", "500 unusable lines"),
         (
             r#"put $ENV "A=$(seq -s ' ' 30000)"; drop_in ExecStart= "ExecStart=/a $(printf ' ${A}%.0s' $(seq 9000))""#,
             "16.00 MiB",

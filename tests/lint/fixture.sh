@@ -12,6 +12,8 @@ CONFIG_YAML=var/lib/kubelet/config.yaml
 KUBECONFIG=etc/kubernetes/kubelet.conf
 RUNTIME_CONFIG=etc/containerd/config.toml
 CRI='plugins."io.containerd.grpc.v1.cri"'
+CLIENT_PEM=var/lib/kubelet/pki/kubelet-client-current.pem
+SWAP='/swap.img none swap sw 0 0'
 HEADER=$'apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration'
 
 # put PATH LINE...
@@ -48,10 +50,25 @@ enabled() {
 
 # runtime NAME VERSION: installed from a deb, and enabled.
 runtime() {
-    program "usr/bin/$1"
+    program "usr/bin/$1" usr/bin/containerd-shim-runc-v2 usr/sbin/runc
     enabled "$1.service" '[Service]' "ExecStart=/usr/bin/$1"
     put "var/lib/dpkg/info/$1.list" "/usr/bin/$1"
     put var/lib/dpkg/status "Package: $1" "Version: $2-1"
+}
+
+# runc_options LINE...: prints the default runtime's tables for containerd 1.
+runc_options() {
+    printf '%s\n' "[$CRI.containerd.runtimes.runc]" 'runtime_type = "io.containerd.runc.v2"' \
+        "[$CRI.containerd.runtimes.runc.options]" "$@"
+}
+
+# kernel VERSION MODULE...
+kernel() {
+    put "usr/lib/modules/$1/modules.dep"
+    for module in "${@:2}"; do
+        put "usr/lib/modules/$1/kernel/$module.ko.xz"
+        echo "kernel/$module.ko.xz:" >>"usr/lib/modules/$1/modules.dep"
+    done
 }
 
 # certificate PATH START: with its key, and good for a year from START.
@@ -69,7 +86,7 @@ kubeconfig() {
 
 # joined: the node as `kubeadm join` and a pod network leave it.
 joined() {
-    local pem=var/lib/kubelet/pki/kubelet-client-current.pem
+    local pem=$CLIENT_PEM
     sed -i "s,^ExecStart=[^ ]*,& --bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/$KUBECONFIG," "$UNIT"
     certificate "$pem" now
     kubeconfig "$KUBECONFIG" "client-certificate: /$pem, client-key: /$pem"

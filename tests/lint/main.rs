@@ -9,10 +9,12 @@ mod cases;
 mod differential;
 mod doctor;
 mod env_forms;
+mod fleet;
 mod generate;
 mod layouts;
 mod packages;
 mod rules;
+mod runtime;
 mod settings;
 mod surroundings;
 mod upgrade;
@@ -56,7 +58,7 @@ fn tripped(ran: Ran) -> String {
     };
     let lists = ["findings", "unchecked"].map(|name| report[name].as_array().unwrap());
     let labels: BTreeSet<String> = lists.into_iter().flatten().map(label).collect();
-    let is_unjudged = report["upgrade"]["judged"] == false;
+    let is_unjudged = report["upgrade"]["judged"] == false || report["verdict"] == "unknown";
     let _ = ran.exits((is_unjudged || labels.iter().any(|it| !it.ends_with(['?', '~']))).into());
     Vec::from_iter(labels).join(" ")
 }

@@ -1,7 +1,7 @@
 //! Every rule is tripped by one change to a sound package or node, and nothing else is reported.
 
 use crate::cases::{Cases, assert_all};
-use crate::{common, diagnosed, prepared, settings, surroundings, upgrade};
+use crate::{common, diagnosed, fleet, prepared, runtime, settings, surroundings, upgrade};
 
 /// Only a booted node can trip these, as tests/cluster/ does.
 const LIVE: [&str; 2] = ["not-running", "stale-binary"];
@@ -55,6 +55,12 @@ const DEBS: Cases = &[
     ("extra-args-not-last", "sed -i 's/EXTRA_ARGS/& --v=2/' $UNIT"),
     ("bad-argument", "sed -i 's/KUBELET_EXTRA_ARGS/{&}/' $UNIT"),
     ("shipped-runtime", "put $RUNTIME_CONFIG 'disabled_plugins = [\"cri\"]'"),
+    (
+        "kernel-defaults",
+        "put $CONFIG_YAML \"$HEADER\" 'protectKernelDefaults: true'; put etc/sysctl.d/a.conf kernel.panic=0
+         sed -i 's,^ExecStart=[^ ]*,& --kubeconfig=/a,' $UNIT",
+    ),
+    ("no-credentials", "put a 'users: 5'; sed -i 's,^ExecStart=[^ ]*,& --kubeconfig=/a,' $UNIT"),
     ("wrong-architecture", "ARCH=arm64"),
     ("wrong-architecture", "ARCH=all"),
     (
@@ -178,8 +184,17 @@ fn every_rule_has_a_case() {
     let page = std::fs::read_to_string(common::project("docs/rules.md")).unwrap();
     let ids: Vec<&str> = page.lines().filter_map(|line| line.strip_prefix("## ")).collect();
     assert!(!ids.is_empty());
-    let cases =
-        [DEBS, RPMS, NODES, settings::CASES, surroundings::CASES, upgrade::TO_1_35].concat();
+    let cases = [
+        DEBS,
+        RPMS,
+        NODES,
+        settings::CASES,
+        surroundings::CASES,
+        runtime::CASES,
+        fleet::EXPECTING_JOINED,
+        upgrade::TO_1_35,
+    ]
+    .concat();
     let covered: Vec<&str> =
         cases.iter().flat_map(|(rules, _)| rules.split([' ', '?', '~'])).chain(LIVE).collect();
     for id in ids {

@@ -1,5 +1,7 @@
 //! kubelet's flags and config files, in `build`, `lint` and `doctor`.
 
+use serde_json::json;
+
 use crate::cases::{Cases, assert_all};
 use crate::common::Sandbox;
 use crate::common::elf::Elf;
@@ -20,6 +22,7 @@ pub const CASES: Cases = &[
     ("forbidden-label", "flags --node-labels=node-role.kubernetes.io/worker="),
     ("bad-config", "field 'maxPods: many'"),
     ("bad-config", "put $CONFIG_YAML"),
+    ("bad-config", r"field $'\t'"),
     ("bad-config", "put etc/k.d/a.conf 'maxPods: 5'; flags --config-dir=/etc/k.d"),
     ("ignored-setting?", "field 'maxpods: 200'"),
     ("ignored-setting?", "field 'maxPods: 200' 'maxPods: 250'"),
@@ -108,16 +111,30 @@ fn an_unknown_minor_never_stops_build_and_never_passes_strict() {
 }
 
 #[test]
-fn a_config_that_cannot_be_read_is_unchecked_and_no_error() {
-    let sandbox = prepared(
-        "node root; chmod 0 $CONFIG_YAML; cd ..; chmod 755 .; cp $(command -v kubesmith) .",
-    );
-    let doctor = |flags: &str| {
-        sandbox.sh(&format!("[ $UID != 0 ] || as='runuser -u nobody --'; ${{as-}} ./kubesmith doctor --root root {flags}"))
-    };
-    assert_eq!(tripped(doctor("--json")), "unknown-settings~");
-    doctor("--strict").says(1, &["as far as could be checked", "Permission denied"]);
-    doctor("--upgrade-to 1.35").says(1, &["Permission denied"]);
+fn a_file_that_cannot_be_read_never_gives_exit_0() {
+    for file in [
+        "$CONFIG_YAML",
+        "$KUBECONFIG",
+        "$CLIENT_PEM",
+        "$RUNTIME_CONFIG",
+        "etc/fstab",
+        "usr/bin/kubelet",
+    ] {
+        let sandbox = prepared(&format!(
+            "node root; joined; put $RUNTIME_CONFIG; put etc/fstab; chmod -R a+r .; chmod a-r {file}
+             cd ..; chmod 755 .; cp $(command -v kubesmith) ."
+        ));
+        let doctor = |flags: &str| {
+            sandbox.sh(&format!("[ $UID != 0 ] || as='runuser -u nobody --'; ${{as-}} ./kubesmith doctor --root root {flags}"))
+        };
+        let report = doctor("--json --allow unknown-settings").exits(1).json();
+        assert_eq!(
+            [&report["verdict"], &report["errors"]],
+            [&json!("unknown"), &json!(0)],
+            "{file}"
+        );
+        doctor("").says(1, &["kubelet could not be judged", "Permission denied"]);
+    }
 }
 
 #[test]
@@ -141,6 +158,11 @@ fn doctor_prints_no_key_and_no_token() {
         "flags --manifest-url-header=Authorization:s3cr3t --token abcdef.s3cr3t0123456789",
         "flags --manifest-url=https://me:s3cr3t@example.org/pods --storage-driver-password s3cr3t",
         "put $ENV 'export AWS_SECRET_ACCESS_KEY=s3cr3t'",
+        "put $ENV 'STORAGE_KEY: s3cr3t' s3cr3t s3cr3t/== 'export KUBELET_EXTRA_ARGS=--a=s3cr3t'",
+        "drop_in 'STORAGE_KEY: s3cr3t' 'KEY: s3cr3t==' 'Environment=A=b s3cr3t' '[s3cr3t'",
+        "flags '--manifest-url=https://example.org/pods?a=b&sig=s3cr3t' --manifest-url=https://example.org?s3cr3t",
+        "flags --node-ip=https://example.org/$(seq -s / 300)?s3cr3t",
+        "field 'containerRuntimeEndpoint: https://example.org/?sig=s3cr3t'",
         "field 'staticPodURLHeader: {Authorization: s3cr3t}'",
         "joined; kubeconfig $KUBECONFIG 'token: s3cr3t, client-certificate-data: s3cr3t'",
         "joined; echo 'token: [s3cr3t' >>$KUBECONFIG",

@@ -21,9 +21,13 @@ impl Disk {
         Ok(Self { root: root.canonicalize()? })
     }
 
+    pub fn is_this_machine(&self) -> bool {
+        self.root == Path::new("/")
+    }
+
     /// Whether it is this machine's own, with systemd running.
     pub fn is_live(&self) -> bool {
-        self.root == Path::new("/") && self.locate("/run/systemd/system").is_dir()
+        self.is_this_machine() && self.locate("/run/systemd/system").is_dir()
     }
 
     /// Where a path that `Tree` has resolved is on this machine.
@@ -76,6 +80,8 @@ impl Storage for Disk {
     }
 
     fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>> {
-        text::read_bytes(&self.locate(path), limit)
+        let path = self.locate(path);
+        fs_err::File::open(&path).map_err(unreadable)?;
+        text::read_bytes(&path, limit)
     }
 }

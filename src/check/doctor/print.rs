@@ -12,10 +12,18 @@ use crate::check::lint::UnitStatus;
 /// A longer word gets a line to itself, so that it does not push every origin off the screen.
 const WIDEST_CELL: usize = 72;
 
-impl fmt::Display for Diagnosis {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+impl Diagnosis {
+    /// The verdict and the errors alone.
+    pub fn brief(&self) -> String {
+        format!("{}\n\n{}", self.headline(), self.report.errors_text()).trim_end().to_owned()
+    }
+
+    fn headline(&self) -> String {
         let kubelet = self.upgrade.map_or("kubelet".into(), |it| format!("kubelet {}", it.to));
-        let headline = match self.verdict {
+        let outlook = match self.verdict {
+            Outlook::Starts if self.report.errors > 0 => {
+                style("will start at boot, but the node has an error").red()
+            }
             Outlook::Starts if self.report.unchecked.is_empty() => {
                 style("will start at boot").green()
             }
@@ -23,16 +31,31 @@ impl fmt::Display for Diagnosis {
             Outlook::NotConfigured => {
                 style("is not configured yet, so it will not start at boot").yellow()
             }
+            Outlook::Unknown => style("could not be judged").red(),
             _ => style("will not start at boot").red(),
         };
-        writeln!(f, "{} {}: {}\n", style(kubelet).bold(), headline.bold(), one_line(&self.reason))?;
+        format!("{} {}: {}", style(kubelet).bold(), outlook.bold(), one_line(&self.reason))
+    }
+
+    fn summary(&self) -> String {
+        let summary = self.report.summary();
+        match self.allowed {
+            0 => summary,
+            count => format!("{} allowed; apart from that, {summary}", ui::count(count, "finding")),
+        }
+    }
+}
+
+impl fmt::Display for Diagnosis {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n", self.headline())?;
         write!(f, "{}", self.report.gaps())?;
         section(f, "Now", self.status.iter().flat_map(status_rows))?;
         let files = self.unit.iter().chain(&self.drop_ins).chain(&self.environment_files);
         section(f, "Files, in the order read", files.map(|path| vec![one_line(path)]))?;
         section(f, "Start conditions", self.conditions.iter().map(condition_row))?;
         section(f, "Command line", self.arguments.iter().flat_map(argument_rows))?;
-        write!(f, "{}{}", self.report, self.report.summary())
+        write!(f, "{}{}", self.report, self.summary())
     }
 }
 

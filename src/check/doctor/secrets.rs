@@ -14,14 +14,13 @@ const SHORTEST: usize = 4;
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
-    /// Those in the service's words and variables, in the lines that systemd skips, and in `more`.
+    /// Those in the service's words and variables, and in `more`.
     pub fn of(service: &Service, more: &str) -> Self {
         let variables =
             service.environment.history.iter().map(|it| format!("{}={}", it.name, it.value));
-        let findings = service.findings.iter().map(|it| it.message.clone());
         let argv = Vec::from_iter(service.argv.iter().map(|it| it.text.as_str())).join(" ");
         let mut found = BTreeSet::new();
-        for text in variables.chain(findings).chain([argv, more.to_owned()]) {
+        for text in variables.chain([argv, more.to_owned()]) {
             let words: Vec<&str> =
                 text.split([' ', '"', '\'', '`', '\\']).filter(|it| !it.is_empty()).collect();
             let earlier = [""].into_iter().chain(words.iter().copied());
@@ -38,12 +37,23 @@ impl Secrets {
     }
 
     pub fn hide(&self, text: &mut String) {
+        *text = text.split_inclusive([' ', '"', '\'', '`']).map(without_query).collect();
         for secret in &self.0 {
             if text.contains(secret) {
                 *text = text.replace(secret, HIDDEN);
             }
         }
     }
+}
+
+/// A URL's query is where a token goes, under any name.
+fn without_query(word: &str) -> String {
+    let query = word.find("://").and_then(|start| Some(start + word[start..].find('?')?));
+    let Some(query) = query else {
+        return word.to_owned();
+    };
+    let end = word.trim_end_matches([' ', '"', '\'', '`', ':', ',']).len();
+    format!("{}?{HIDDEN}{}", &word[..query], &word[end..])
 }
 
 fn is_secret_name(name: &str) -> bool {
@@ -63,7 +73,8 @@ fn in_word<'a>(earlier: &str, word: &'a str) -> impl Iterator<Item = &'a str> {
     let tokens = word
         .split(|c: char| !c.is_ascii_alphanumeric() && !"._-".contains(c))
         .filter(|it| is_token(it));
-    [is_announced.then_some(word), assigned, in_url].into_iter().flatten().chain(tokens)
+    let query = word.split_once("://").and_then(|(_, rest)| Some(rest.split_once('?')?.1));
+    [is_announced.then_some(word), assigned, in_url, query].into_iter().flatten().chain(tokens)
 }
 
 /// A bootstrap token, or a JSON web token.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::facts::NodeFacts;
 use super::finding::Hit;
-use crate::model::{ReadEntry, ReadPackage};
+use crate::model::{KUBELET_CONF, ReadEntry, ReadPackage};
 use crate::node::kubelet::Startup;
 use crate::node::kubelet::arguments::Flag;
 use crate::node::systemd::{Command, Service, Tree, file_name};
@@ -38,6 +38,22 @@ impl Case<'_> {
         self.start().is_some()
             && self.service.unmet_conditions().is_empty()
             && self.missing_config().is_none()
+    }
+
+    /// The file that kubelet is told to find its cluster with.
+    pub(super) fn kubeconfig(&self) -> Option<String> {
+        let flags = self.flags();
+        let flag = flags.iter().rfind(|flag| flag.name == "kubeconfig")?;
+        (!flag.value.is_empty()).then(|| self.service.absolute(flag.value))
+    }
+
+    /// Whether it has the kubeconfig that a cluster gave it. Behind a script, kubeadm's is the sign.
+    pub(super) fn has_joined(&self) -> bool {
+        let is_direct = self.startup.launch.as_ref().is_some_and(|it| !it.is_in_container);
+        match self.kubeconfig() {
+            Some(path) => self.tree.exists(&path),
+            None => !is_direct && self.tree.exists(KUBELET_CONF),
+        }
     }
 
     /// Whether a path that an image lacks is one that each boot must write afresh.

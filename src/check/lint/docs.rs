@@ -19,8 +19,8 @@ fn page() -> Result<String, std::fmt::Error> {
     let mut page = format!(
         "# Rules\n\n\
          <!-- Generated from src/check/lint/rules/ by: {UPDATE} -->\n\n\
-         A fault that leaves kubelet down after a reboot, or a flag unread, is an error. Where the same\n\
-         fault has done no such harm, it is reported as a warning. [lint.md](lint.md#silencing-a-rule)\n\
+         A finding is an error if it leaves kubelet down, a joined node unable to run pods, or a flag unread.\n\
+         Where the same thing does no such harm, it is a warning. [lint.md](lint.md#silencing-a-rule)\n\
          shows how to silence a rule.\n\n\
          | rule | severity | applied by |\n|---|---|---|\n"
     );

@@ -10,8 +10,11 @@ pub struct NodeFacts<'a> {
     /// The installed kubelet's.
     pub version: Option<Version>,
     pub upgrade: Option<Series>,
+    pub expects_joined: bool,
     /// The version of the program at a path.
     pub version_of: &'a dyn Fn(&str) -> Option<Version>,
+    /// Whether the program at a path holds a text.
+    pub holds_text: &'a dyn Fn(&str, &str) -> bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -35,6 +35,8 @@ pub struct Hit {
     pub remedy: Option<String>,
     /// The flag of kubelet's that is at fault.
     pub flag: Option<String>,
+    /// False for an error of a rule that mostly keeps kubelet down, where this time it does not.
+    pub stops_kubelet: bool,
 }
 
 impl Hit {
@@ -45,6 +47,7 @@ impl Hit {
             severity: Severity::Error,
             remedy: None,
             flag: None,
+            stops_kubelet: true,
         }
     }
 
@@ -56,9 +59,14 @@ impl Hit {
         Self::at(&Origin::whole(path), message)
     }
 
-    /// An error that keeps nothing down and loses no flag is reported as a warning.
+    /// An error that does no harm is reported as a warning. What is unchecked stays so.
     pub fn grave_if(self, is_grave: bool) -> Self {
-        Self { severity: if is_grave { Severity::Error } else { Severity::Warning }, ..self }
+        let least = if is_grave { Severity::Error } else { Severity::Warning };
+        Self { severity: self.severity.max(least), ..self }
+    }
+
+    pub fn kubelet_still_starts(self) -> Self {
+        Self { stops_kubelet: false, ..self }
     }
 
     /// `what` goes on from "not checked:".
@@ -97,6 +105,8 @@ pub struct Finding {
     pub remedy: String,
     #[serde(skip)]
     pub flag: Option<String>,
+    #[serde(skip)]
+    pub stops_kubelet: bool,
 }
 
 impl Finding {

@@ -7,6 +7,7 @@ use super::Suspect;
 use crate::base::error::{Error, Result};
 use crate::model::{EntryKind, KUBELET_UNIT, ReadContent, ReadEntry, ReadPackage, Series, Version};
 use crate::node::kubelet::Launch;
+use crate::node::runtime::Runtime;
 use crate::node::systemd::{self, Inode, Storage};
 
 /// For each package with a service, it and the likeliest package of every other name.
@@ -62,6 +63,8 @@ pub fn services<'a>(packages: &[&'a ReadPackage]) -> BTreeMap<&'a str, usize> {
                 found.insert(KUBELET_UNIT, index);
             } else if let Some(service) = systemd::service_of(&entry.path) {
                 found.entry(service).or_insert(index);
+            } else if entry.path.starts_with("/etc/containerd/") && entry.path.ends_with(".toml") {
+                found.entry(Runtime::Containerd.unit()).or_insert(index);
             }
         }
     }

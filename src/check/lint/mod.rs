@@ -21,6 +21,7 @@ pub use facts::{NodeFacts, Ownership, UnitStatus};
 pub use finding::{Finding, Severity};
 pub use report::Findings;
 pub use silence::Silence;
+pub use surroundings::Surroundings;
 
 use crate::base::error::Result;
 use crate::base::ui::Ui;
@@ -33,7 +34,6 @@ use crate::node::systemd::{Service, Tree};
 use finding::Hit;
 use installed::Installed;
 use rule::Scope;
-use surroundings::Surroundings;
 
 /// A package to judge.
 struct Suspect<'a> {
@@ -160,6 +160,11 @@ pub fn findings_in(case: &Case) -> Vec<Finding> {
     let findings =
         rules::all().flat_map(|rule| hits(&rule.check).into_iter().map(|hit| rule.finding(hit)));
     findings.collect()
+}
+
+/// The id of each rule that `doctor` applies, with its severity.
+pub fn node_rules() -> impl Iterator<Item = (&'static str, Severity)> {
+    rules::all().filter(|rule| rule.check.applies_to_nodes()).map(|rule| (rule.id, rule.severity))
 }
 
 /// Judges a package with no settings behind it, for the fuzz targets.

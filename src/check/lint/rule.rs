@@ -29,6 +29,7 @@ impl Rule {
             explanation: self.explanation,
             remedy: hit.remedy.map_or_else(|| self.remedy.to_owned(), shortened),
             flag: hit.flag,
+            stops_kubelet: hit.stops_kubelet,
         }
     }
 }
@@ -53,12 +54,21 @@ pub enum Scope {
     Surroundings(fn(&Surroundings) -> Vec<Hit>),
 }
 
-/// A message quotes its line in the middle, so both ends are worth keeping.
+impl Scope {
+    pub fn applies_to_nodes(&self) -> bool {
+        !matches!(self, Self::Package(_) | Self::Shipped(_) | Self::OtherShipped(_))
+    }
+}
+
+/// A message quotes its value in the middle, so both ends are worth keeping.
+/// It keeps whole words only, as `doctor` would not know a part of a secret for one.
 fn shortened(message: String) -> String {
     if message.len() <= LONGEST_MESSAGE {
         return message;
     }
-    let head = message.floor_char_boundary(LONGEST_MESSAGE / 2);
-    let tail = message.ceil_char_boundary(message.len() - LONGEST_MESSAGE / 2);
-    format!("{}...{}", &message[..head], &message[tail..])
+    let head = &message[..message.floor_char_boundary(LONGEST_MESSAGE / 2)];
+    let tail = &message[message.ceil_char_boundary(message.len() - LONGEST_MESSAGE / 2)..];
+    let head = head.rsplit_once(' ').unwrap_or_default().0;
+    let tail = tail.split_once(' ').unwrap_or_default().1;
+    format!("{head} ... {tail}")
 }

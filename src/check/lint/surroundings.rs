@@ -3,9 +3,11 @@
 use super::case::Case;
 use super::facts::NodeFacts;
 use super::finding::Hit;
-use crate::model::{Origin, Version};
+use crate::model::Version;
+use crate::node::Finding;
+use crate::node::credentials::{self, Certificate, Client, ClientSettings};
 use crate::node::kubelet::{Configuration, socket_path};
-use crate::node::runtime::{Runtime, RuntimeSetup};
+use crate::node::runtime::{Build, Reading, Runtime, RuntimeSetup, containerd};
 use crate::node::systemd::Service;
 
 pub const ENDPOINT: &str = "containerRuntimeEndpoint";
@@ -20,17 +22,21 @@ pub struct Surroundings<'a> {
 pub struct InstalledRuntime {
     pub runtime: Runtime,
     pub service: Service,
+    pub program: Option<String>,
     pub version: Option<Version>,
-    pub setup: Option<Result<RuntimeSetup, (Origin, String)>>,
+    /// `None` for a runtime whose config we do not read.
+    pub reading: Option<Reading>,
 }
 
 impl InstalledRuntime {
+    /// Where it loads its config.
     pub fn sound_setup(&self) -> Option<&RuntimeSetup> {
-        self.setup.as_ref()?.as_ref().ok()
+        self.reading.as_ref().filter(|reading| !reading.is_refused())?.setup.as_ref()
     }
 
     pub fn socket(&self) -> &str {
-        self.sound_setup().map_or(self.runtime.usual_socket(), |it| &it.socket)
+        let setup = self.reading.as_ref().and_then(|reading| reading.setup.as_ref());
+        setup.and_then(|setup| setup.socket.as_deref()).unwrap_or(self.runtime.usual_socket())
     }
 }
 
@@ -59,6 +65,26 @@ impl<'a> Surroundings<'a> {
             .map(|it| self.case.service.absolute(it))
     }
 
+    pub fn certificate_folder(&self) -> String {
+        self.path("--cert-dir").unwrap_or_else(|| "/var/lib/kubelet/pki".into())
+    }
+
+    /// `None` for a kubelet with no cluster.
+    pub fn client(&self) -> Option<Client> {
+        let settings = ClientSettings {
+            kubeconfig: self.path("--kubeconfig")?,
+            bootstrap: self.path("--bootstrap-kubeconfig"),
+            certificate_folder: self.certificate_folder(),
+            rotates: self.settings.is_on("rotateCertificates")?,
+        };
+        Some(Client::of(self.case.tree, &settings))
+    }
+
+    pub fn serving_certificate(&self) -> Result<Option<Certificate>, Finding> {
+        let Case { tree, service, .. } = self.case;
+        credentials::serving_certificate(tree, service, self.settings, &self.certificate_folder())
+    }
+
     pub fn socket(&self) -> Option<&str> {
         socket_path(self.settings.text(ENDPOINT)?)
     }
@@ -74,9 +100,14 @@ impl<'a> Surroundings<'a> {
             let service = Service::load(tree, runtime.unit());
             service.files.unit.as_ref()?;
             let program = service.start().and_then(|it| it.executable(tree));
-            let version = program.and_then(|it| (self.facts.version_of)(&it));
-            let setup = runtime.setup(tree, &service, version.as_ref());
-            Some(InstalledRuntime { runtime, service, version, setup })
+            let version = program.as_deref().and_then(self.facts.version_of);
+            let holds =
+                |text| program.as_deref().is_some_and(|it| (self.facts.holds_text)(it, text));
+            let has_other_libraries =
+                runtime == Runtime::Containerd && !holds(containerd::PINNED_PARSER);
+            let build = Build { version: version.as_ref(), has_other_libraries };
+            let reading = runtime.read(tree, &service, build);
+            Some(InstalledRuntime { runtime, service, program, version, reading })
         })
     }
 

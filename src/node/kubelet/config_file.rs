@@ -40,10 +40,10 @@ impl ConfigFiles<'_> {
         let paths = self.tree.attempt(|tree| walk(tree, folder.trim_end_matches('/'), 0));
         let paths = paths.map_err(|error| self.unread(folder, error.message)).ok()?;
         let is_patch = self.table.minor >= PATCHES;
-        let mut merged = Item { data: Data::Map([].into()), origin: Origin::whole(folder) };
+        let mut merged = Item::empty_map(Origin::whole(folder));
         for path in &paths {
             if path.ends_with(".conf") {
-                merge(&mut merged, self.read(path, is_patch)?);
+                merged.merge(self.read(path, is_patch)?);
             } else if [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending)) {
                 let message = format!("{path} is not read, as its name does not end in .conf");
                 let finding = Ground::Ignored.at(&Origin::whole(path), message);
@@ -159,20 +159,5 @@ fn drop_nulls(item: &mut Item) {
     if let Data::Map(entries) = &mut item.data {
         entries.retain(|_, entry| !matches!(entry.data, Data::Null));
         entries.values_mut().for_each(drop_nulls);
-    }
-}
-
-/// Maps are merged key by key, and anything else is replaced.
-pub fn merge(base: &mut Item, patch: Item) {
-    match (&mut base.data, patch.data) {
-        (Data::Map(entries), Data::Map(changes)) => {
-            for (key, change) in changes {
-                match entries.get_mut(&key) {
-                    Some(entry) => merge(entry, change),
-                    None => drop(entries.insert(key, change)),
-                }
-            }
-        }
-        (_, data) => *base = Item { data, origin: patch.origin },
     }
 }

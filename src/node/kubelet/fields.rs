@@ -9,9 +9,6 @@ use crate::format::go_value;
 use crate::format::yaml::{Data, Item};
 use crate::node::{Finding, Ground};
 
-/// After so many, the rest say nothing new, and each costs a search for the nearest name.
-const MOST_FINDINGS: usize = 100;
-
 pub struct FieldCheck<'a> {
     pub table: &'a Table,
     /// In a drop-in, null deletes a field, and names may be in any letter case.
@@ -78,10 +75,12 @@ impl FieldCheck<'_> {
                 } else {
                     kept.insert(proper.to_owned(), item);
                 }
-            } else if self.findings.len() < MOST_FINDINGS {
+            } else {
                 let absence = self.table.absence(|table| table.fields.contains_key(path.as_str()));
-                let (name, known) = (name.as_str(), known.clone());
-                let stranger = Stranger { kind: "field", prefix: &prefix, name, absence, known };
+                let is_early = self.findings.len() < Finding::MOST_WITH_GUESSES;
+                let known = if is_early { known.clone() } else { Vec::new() };
+                let stranger =
+                    Stranger { kind: "field", prefix: &prefix, name: &name, absence, known };
                 let mut finding = stranger.finding(Ground::Ignored, &item.origin, self.table);
                 if name.contains('.') && self.table.fields.contains_key(path.as_str()) {
                     finding = finding.remedy("write each part of the name as a level of its own");

@@ -14,6 +14,7 @@ pub mod log;
 mod relations;
 mod settings;
 mod startup;
+pub mod state;
 mod stranger;
 pub mod table;
 mod values;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::settings::Configuration;
+use crate::format::go_value;
 use crate::format::yaml::Item;
 use crate::model::Series;
 use crate::node::{Finding, Ground};
@@ -89,6 +90,8 @@ const RELATIONS: &[Relation] = &[
     enforcement,
     soft_eviction,
     webhooks,
+    static_cpus,
+    static_memory,
 ];
 
 pub fn check(configuration: &Configuration) -> Vec<Finding> {
@@ -231,4 +234,27 @@ fn webhooks(it: &Configuration) -> Option<Finding> {
         it.advice(path, otherwise)
     );
     Some(Ground::BadValue.at(it.origin(path)?, message).remedy(remedy).of_flag(it.flag(path)))
+}
+
+/// Some CPUs must be left for the pods that get none of their own.
+fn static_cpus(it: &Configuration) -> Option<Finding> {
+    const POLICY: &str = "cpuManagerPolicy";
+    let reserves = |path: &str| {
+        let amount = it.given(path).and_then(|reserved| reserved.get("cpu")?.text());
+        amount.and_then(go_value::quantity) > Some(0.0)
+    };
+    let has_reserve = !it.text("reservedSystemCPUs")?.is_empty()
+        || reserves("kubeReserved")
+        || reserves("systemReserved");
+    let is_wrong = it.text(POLICY)? == "static" && !has_reserve;
+    let finding = only_if(it, is_wrong, POLICY, "can be static only if some CPU is reserved")?;
+    Some(finding.remedy(it.advice("reservedSystemCPUs", "\"0\"")))
+}
+
+fn static_memory(it: &Configuration) -> Option<Finding> {
+    const POLICY: &str = "memoryManagerPolicy";
+    let is_wrong = it.text(POLICY)? == "Static"
+        && it.is_enabled("MemoryManager") != Some(false)
+        && it.list("reservedMemory")?.is_empty();
+    only_if(it, is_wrong, POLICY, "can be Static only with reservedMemory")
 }

@@ -1,7 +1,7 @@
 //! What kubelet makes of its command line and its config files when it starts.
 
 use super::arguments::{self, Flag};
-use super::config_file::{ConfigFiles, merge};
+use super::config_file::ConfigFiles;
 use super::launch::Launch;
 use super::settings::{Configuration, number};
 use super::table::{NEWEST, OLDEST, Table};
@@ -121,7 +121,7 @@ impl Reading<'_> {
             return;
         }
         let mut files = ConfigFiles { tree: self.tree, table: self.table, findings };
-        let nothing = || Some(Item { data: Data::Map([].into()), origin: self.start.clone() });
+        let nothing = || Some(Item::empty_map(self.start.clone()));
         let main = file.map_or_else(nothing, |flag| files.main(&self.existing(flag)?));
         let drop_ins = folder.map_or_else(nothing, |flag| files.drop_ins(&self.existing(flag)?));
         let is_loaded = !findings.iter().any(|it| it.ground == Ground::BadConfig);
@@ -144,7 +144,7 @@ impl Reading<'_> {
                 configuration.set_default(path, usual, &null.origin);
             }
         }
-        merge(&mut fields, drop_ins);
+        fields.merge(drop_ins);
         configuration.set_by_file("", &fields);
     }
 

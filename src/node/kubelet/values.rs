@@ -28,7 +28,7 @@ const TEXTS: [TextCheck; 8] = [
         unless(is_plain_path(text), "must be an absolute path in ASCII, with no `.`, `..` or `//`")
     }),
     ("reservedSystemCPUs", |text, _| {
-        unless(text.is_empty() || go_value::is_cpu_set(text), "is not a set such as 0-3,8")
+        unless(go_value::cpu_set(text).is_some(), "is not a set such as 0-3,8")
     }),
     ("showHiddenMetricsForVersion", |text, Series(major, minor)| {
         let previous = format!("{major}.{}", minor - 1);

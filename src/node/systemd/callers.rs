@@ -2,16 +2,38 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Tree;
 use super::boot::{BOOT_TARGETS, Enablement, enablement};
 use super::search::{self, UNIT_FOLDERS, is_runtime};
 use super::unit_file::{self, Directive};
+use super::{Service, Tree};
 use crate::model::Origin;
 
 const TRIGGERS: [&str; 3] = ["path", "socket", "timer"];
 
 /// The lines of every unit that outlasts a reboot, its drop-ins included.
 struct UnitIndex(BTreeMap<String, Vec<Directive>>);
+
+/// When a command runs, as seen from a service.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Timing {
+    /// Before each start of it.
+    EachStart,
+    /// It has ended before the boot starts the service.
+    Before,
+    /// The boot starts both at about the same time.
+    Alongside,
+    /// Towards the end of the boot.
+    Late,
+    /// Only once the service has been started.
+    After,
+}
+
+pub struct BootUnit {
+    pub origin: Origin,
+    pub timing: Timing,
+    /// Those that start it, one a line.
+    pub commands: String,
+}
 
 /// The unit that names `unit` and that the boot reaches.
 pub fn boot_caller(tree: &Tree, unit: &str) -> Option<String> {
@@ -20,16 +42,47 @@ pub fn boot_caller(tree: &Tree, unit: &str) -> Option<String> {
     index.callers(unit).find(|caller| index.is_reached(tree, caller, &mut seen)).map(str::to_owned)
 }
 
-/// The commands with this word, in units that the boot reaches.
-pub fn boot_units_mentioning(tree: &Tree, word: &str) -> Vec<Origin> {
-    let index = UnitIndex::read(tree);
-    let mention = |(name, lines): (&String, &Vec<Directive>)| {
-        let line = lines
-            .iter()
-            .find(|it| it.key.starts_with("ExecStart") && it.value.to_string().contains(word))?;
-        index.is_reached(tree, name, &mut BTreeSet::new()).then(|| line.origin.clone())
+/// The other units that every boot starts, of those whose commands are wanted.
+pub fn boot_units(
+    tree: &Tree,
+    service: &Service,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<BootUnit> {
+    let mut index = UnitIndex::read(tree);
+    // What a timer, a path or a socket starts may run at any time, or never.
+    index.0.retain(|name, _| !name.rsplit('.').next().is_some_and(|kind| TRIGGERS.contains(&kind)));
+    let mut units = Vec::new();
+    for (name, lines) in index.0.iter().filter(|(name, _)| **name != service.name) {
+        let starts: Vec<&Directive> =
+            lines.iter().filter(|it| it.key.starts_with("ExecStart")).collect();
+        let commands = Vec::from_iter(starts.iter().map(|line| line.value.to_string())).join("\n");
+        if let Some(first) = starts.first()
+            && is_wanted(&commands)
+            && index.is_reached(tree, name, &mut BTreeSet::new())
+        {
+            let timing = timing(name, lines, service);
+            units.push(BootUnit { origin: first.origin.clone(), timing, commands });
+        }
+    }
+    units
+}
+
+fn timing(name: &str, lines: &[Directive], service: &Service) -> Timing {
+    let says = |key: &str, word: &str| {
+        let mut values =
+            lines.iter().filter(|line| line.key == key).map(|line| line.value.to_string());
+        values.any(|value| value.split_whitespace().any(|it| it == word))
     };
-    index.0.iter().filter_map(mention).collect()
+    let is_named_by = |key: &str| service.units_named_by(key).iter().any(|(unit, _)| unit == name);
+    if says("After", &service.name) || is_named_by("Before") {
+        Timing::After
+    } else if (says("Before", &service.name) || is_named_by("After")) && says("Type", "oneshot") {
+        Timing::Before
+    } else if says("After", "multi-user.target") {
+        Timing::Late
+    } else {
+        Timing::Alongside
+    }
 }
 
 impl UnitIndex {

@@ -24,9 +24,13 @@ static KNOWN: LazyLock<BTreeMap<&str, Vec<&str>>> = LazyLock::new(|| {
 });
 
 /// Why systemd ignores this directive in a service, if it does.
-pub fn check(Directive { section, key, origin, .. }: &Directive) -> Result<(), Finding> {
+pub fn check(line: &Directive, may_guess: bool) -> Result<(), Finding> {
+    let Directive { section, key, origin, .. } = line;
     let ignored = |reason: String| {
-        let message = format!("{key}= under [{section}] is ignored: {reason}");
+        // Anything else before `=` may be a part of a password.
+        let is_name = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+        let name = if is_name { format!("{key}=") } else { "a line".into() };
+        let message = format!("{name} under [{section}] is ignored: {reason}");
         Ground::UnknownDirective.at(origin, message)
     };
     if !SERVICE_SECTIONS.contains(&section.as_str()) {
@@ -39,7 +43,7 @@ pub fn check(Directive { section, key, origin, .. }: &Directive) -> Result<(), F
             Err(ignored(format!("it belongs under [{home}]")))
         }
         Some(home) => Err(ignored(format!("it belongs in a .{} unit", home.to_lowercase()))),
-        None => Err(match misspelling_of(key) {
+        None => Err(match may_guess.then(|| misspelling_of(key)).flatten() {
             Some(name) => ignored(format!("did you mean {name}=?")),
             // A later systemd may know it.
             None => ignored("systemd 257 has no such directive".into()).grave_if(false),

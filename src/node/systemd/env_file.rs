@@ -138,9 +138,8 @@ impl EnvParser<'_> {
             word.strip_prefix("--").is_some_and(|name| name.starts_with(char::is_alphabetic))
         });
         let is_grave = (holds_flag || text.contains("_ARGS")) && !text.starts_with(['#', ';']);
-        // What else such a file sets, a proxy's password for one, is not for a bug report.
-        let shown = text.split_once('=').filter(|_| !is_grave).map_or(text, |(name, _)| name);
-        let finding = ground.at(&line.origin(), format!("`{shown}` is skipped, as {reason}"));
+        // The line is not quoted, as it may hold a password in any form.
+        let finding = ground.at(&line.origin(), format!("a line is skipped, as {reason}"));
         self.file.findings.push(finding.grave_if(is_grave));
     }
 

@@ -49,10 +49,10 @@ impl Environment {
             self.current.clear();
         }
         let mut findings = Vec::new();
-        for word in Words::new(&line.value, Quoting::Strict) {
+        for (number, word) in (1..).zip(Words::new(&line.value, Quoting::Strict)) {
             let word =
                 word.map_err(|reason| format!("the rest of the line is skipped, as {reason}"));
-            match word.and_then(|word| assignment(&word, specifiers)) {
+            match word.and_then(|word| assignment(&word, number, specifiers)) {
                 Ok(variable) => self.set(variable),
                 Err(message) => findings.push(Ground::IgnoredLine.at(&line.origin, message)),
             }
@@ -142,7 +142,7 @@ impl Environment {
     /// `DefaultEnvironment=`, which every service inherits.
     fn manager_defaults(tree: &Tree, specifiers: &Specifiers) -> Self {
         let mut defaults = Self::default();
-        let drop_ins = search::configuration(tree, "system.conf.d", ".conf");
+        let drop_ins = search::drop_in_files(tree, "systemd/system.conf.d");
         let paths = ["/etc/systemd/system.conf".to_owned()].into_iter().chain(drop_ins);
         for file in paths.filter_map(|path| tree.read(&path)) {
             for line in unit_file::parse(&file).flatten() {
@@ -155,8 +155,9 @@ impl Environment {
     }
 }
 
-fn assignment(word: &Traced, specifiers: &Specifiers) -> Result<Variable, String> {
-    let skipped = |reason: &str| format!("`{word}` is skipped, as {reason}");
+/// An error does not quote the word, which may be a part of a password.
+fn assignment(word: &Traced, number: usize, specifiers: &Specifiers) -> Result<Variable, String> {
+    let skipped = |reason: &str| format!("word {number} of Environment= is skipped, as {reason}");
     let expanded = specifiers.expand(word).map_err(|reason| skipped(&reason))?;
     let parts = expanded.split_once(b'=').map(|(name, value)| (name.to_string(), value));
     match parts {

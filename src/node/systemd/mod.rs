@@ -24,15 +24,15 @@ mod variable;
 mod words;
 
 pub use boot::{Enablement, enablement};
-pub use callers::{boot_caller, boot_units_mentioning};
+pub use callers::{Timing, boot_caller, boot_units};
 pub use command::{Argument, Command};
 pub use condition::Condition;
 pub use env_file::EnvFile;
 pub use preset::preset_for;
 pub use restart::RestartPolicy;
-pub use search::{UnitFiles, is_runtime, is_vendor, service_of};
+pub use search::{UnitFiles, drop_in_files, is_runtime, is_vendor, service_of};
 pub use service::Service;
 pub use span::seconds;
 pub use traced::is_noncharacter;
-pub use tree::{Inode, Storage, Tree, file_name};
+pub use tree::{Inode, PROGRAM_FOLDERS, Storage, Tree, file_name};
 pub use variable::Variable;

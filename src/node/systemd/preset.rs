@@ -10,7 +10,7 @@ pub struct PresetRule {
 
 /// The first line that matches, with the files taken in the order of their names.
 pub fn preset_for(tree: &Tree, unit: &str) -> Option<PresetRule> {
-    let paths = search::configuration(tree, "system-preset", ".preset");
+    let paths = search::configuration(tree, "systemd/system-preset", ".preset");
     paths.iter().filter_map(|path| tree.read(path)).find_map(|file| {
         unit_file::lines(&file).find_map(|line| {
             let text = line.trimmed().to_string();

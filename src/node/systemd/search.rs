@@ -144,7 +144,12 @@ pub fn by_name(tree: &Tree, folders: &[String]) -> BTreeMap<String, Vec<String>>
 /// The files of one of systemd's own configuration folders, in the order in which they are read.
 pub fn configuration(tree: &Tree, folder: &str, suffix: &str) -> Vec<String> {
     let roots = ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"];
-    let folders = existing(tree, roots.map(|root| format!("{root}/systemd/{folder}")));
+    let folders = existing(tree, roots.map(|root| format!("{root}/{folder}")));
     let strongest = by_name(tree, &folders).into_values().map(|mut paths| paths.swap_remove(0));
     strongest.filter(|path| file_name(path).ends_with(suffix)).collect()
+}
+
+/// The same for a folder of `.conf` files, such as sysctl.d.
+pub fn drop_in_files(tree: &Tree, folder: &str) -> Vec<String> {
+    configuration(tree, folder, ".conf")
 }

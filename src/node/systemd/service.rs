@@ -11,8 +11,6 @@ use super::{Tree, UnitFiles, directive};
 use crate::model::Origin;
 use crate::node::{Finding, Ground};
 
-/// A service with more is refused: its files are of some other kind.
-const MOST_FINDINGS: usize = 500;
 const START: &str = "ExecStart";
 const COMMAND_KEYS: [&str; 7] = [
     "ExecCondition",
@@ -57,9 +55,6 @@ impl Service {
         if !files.is_masked {
             service.read_all(tree, &files);
         }
-        if let Some(Finding { origin, .. }) = service.findings.get(MOST_FINDINGS) {
-            tree.refuse(format!("{origin} is past the limit of {MOST_FINDINGS} unusable lines"));
-        }
         Self { files, ..service }
     }
 
@@ -91,7 +86,7 @@ impl Service {
             return Ok(());
         };
         for line in unit_file::parse(&file) {
-            if self.findings.len() > MOST_FINDINGS || !tree.spend(0) {
+            if !tree.spend(0) {
                 break;
             }
             match line.and_then(|line| self.apply(line, tree, specifiers)) {
@@ -109,7 +104,7 @@ impl Service {
         tree: &Tree,
         specifiers: &Specifiers,
     ) -> Result<(), Finding> {
-        directive::check(&line)?;
+        directive::check(&line, self.findings.len() < Finding::MOST_WITH_GUESSES)?;
         let skipped = |reason: String| {
             let message = format!("{}= is skipped, as {reason}", line.key);
             Ground::IgnoredLine.at(&line.origin, message)

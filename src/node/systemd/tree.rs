@@ -10,7 +10,8 @@ const NULL: &str = "/dev/null";
 const MOST_LINKS: usize = 40;
 const LARGEST_FILE: u64 = 256 << 10;
 const LARGEST_TEXT: u64 = 8 << 20;
-const PROGRAM_FOLDERS: [&str; 6] =
+/// The PATH that systemd gives to a service.
+pub const PROGRAM_FOLDERS: [&str; 6] =
     ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
 /// How many bytes may be read and expanded in all. Each look-up, line and word costs `OVERHEAD` more.
 const BUDGET: usize = 16 << 20;
@@ -41,6 +42,7 @@ pub struct Tree<'a> {
     source: &'a dyn Storage,
     spent: Cell<usize>,
     failure: OnceCell<Error>,
+    unread: OnceCell<Error>,
     systemd_version: OnceCell<Option<u32>>,
 }
 
@@ -54,6 +56,7 @@ impl<'a> Tree<'a> {
             source,
             spent: Cell::new(0),
             failure: OnceCell::new(),
+            unread: OnceCell::new(),
             systemd_version: OnceCell::new(),
         }
     }
@@ -66,7 +69,20 @@ impl<'a> Tree<'a> {
     pub fn attempt<T>(&self, read: impl FnOnce(&Tree) -> T) -> Result<T> {
         let tree = Tree::new(self.source);
         let answer = read(&tree);
+        if let Some(failure) = tree.failure.get().or(tree.unread()) {
+            self.note_unread(failure);
+        }
         tree.finish().map(|()| answer)
+    }
+
+    /// For a failure to read that stops only a part of the work.
+    pub fn note_unread(&self, failure: &Error) {
+        self.unread.get_or_init(|| failure.clone());
+    }
+
+    /// The first such failure.
+    pub fn unread(&self) -> Option<&Error> {
+        self.unread.get()
     }
 
     pub fn refuse(&self, reason: impl std::fmt::Display) {

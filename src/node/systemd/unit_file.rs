@@ -32,14 +32,15 @@ fn parse_line(line: &Traced, section: &mut Option<String>) -> Result<Option<Dire
     }
     if let Some(header) = text.strip_prefix('[') {
         let name = header.strip_suffix(']').filter(|name| is_plain(name));
-        let message = format!("`{text}` is not a section header");
+        let message = "a line starts with `[`, and is not a section header";
         let name = name.ok_or_else(|| Ground::Refused.at(&origin, message))?;
         // No real section comes near this length, and each directive holds a copy of the name.
         *section = Some(name.chars().take(100).collect());
         return Ok(None);
     }
     let skipped = |reason: &str| {
-        let message = format!("`{text}` is skipped, as {reason}");
+        // The line is not quoted, as it may hold a password in any form.
+        let message = format!("a line is skipped, as {reason}");
         let is_comment = text.starts_with(['#', ';']);
         Err(Ground::IgnoredLine.at(&line.origin(), message).grave_if(!is_comment))
     };

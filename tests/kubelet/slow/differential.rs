@@ -2,40 +2,18 @@
 
 use super::corners;
 use super::generate::Generator;
-use super::judges::{Case, Judges, Opinion, last_words};
+use super::judges::{Case, tally_until_runtime};
+use super::tally::seeds;
 use crate::common::host::Host;
 
-/// Returns the disagreements. Each minor gets its own cases, and `KUBESMITH_FIRST_SEED=N` gives others.
-fn compare(version: &'static str, count: u64) -> Vec<String> {
-    let first: u64 = std::env::var("KUBESMITH_FIRST_SEED").map_or(0, |it| it.parse().unwrap());
-    let first = first + 1_000_000 * version[2..4].parse::<u64>().unwrap();
-    let generator = Generator::new(version);
-    let cases: Vec<Case> =
-        (first..first + count).map(|seed| generator.case(seed)).chain(corners::cases()).collect();
-    let judges = Judges::new(version, &cases);
-    let logs = judges.kubelet(&Host::boot("debian12"), 30);
-
-    let (mut accepted, mut refused, mut untold, mut wrong) = (0, 0, 0, Vec::new());
-    for (number, (case, log)) in cases.iter().zip(&logs).enumerate() {
-        match (judges.doctor(number, case), log.contains("validate service connection")) {
-            (Opinion::Accepts, true) => accepted += 1,
-            (Opinion::Refuses(_), false) => refused += 1,
-            (Opinion::CannotTell, _) => untold += 1,
-            (Opinion::Accepts, false) => wrong.push(format!("{case}  missed: {}", last_words(log))),
-            (Opinion::Refuses(why), true) => wrong.push(format!("{case}  false alarm: {why}")),
-        }
-    }
-    eprintln!(
-        "{version}: {accepted} accepted, {refused} refused, {untold} unchecked, {} wrong",
-        wrong.len()
-    );
-    assert!(accepted.min(refused) >= count / 5 && untold <= count / 20);
-    wrong.iter().map(|it| format!("{version}: {it}")).collect()
-}
-
 fn agrees(versions: &[&'static str], count: u64) {
-    let wrong = Vec::from_iter(versions.iter().flat_map(|version| compare(version, count)));
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    let host = Host::boot("debian12");
+    for version in versions {
+        let generator = Generator::new(version);
+        let generated = seeds(version, count).map(|seed| generator.case(seed));
+        let cases: Vec<Case> = generated.chain(corners::cases()).collect();
+        tally_until_runtime(&host, version, &cases).assert_agreement(version, 20);
+    }
 }
 
 #[test]

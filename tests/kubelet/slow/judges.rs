@@ -2,12 +2,16 @@
 
 use std::fmt;
 
+use super::tally::{Opinion, Tally};
 use crate::common::elf::Elf;
 use crate::common::host::Host;
 use crate::common::{Sandbox, project};
 
 pub const HEADER: &str = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
 const UNIT: &str = "usr/lib/systemd/system/kubelet.service";
+const WANTS: &str = "etc/systemd/system/multi-user.target.wants";
+/// With no runtime, a kubelet that says this has taken its flags, its config and its kubeconfig.
+const DIALS_RUNTIME: &str = "validate service connection";
 
 /// kubelet runs in a folder of its own, which holds these files and a sound `kubeconfig`.
 #[derive(Default)]
@@ -24,12 +28,6 @@ impl fmt::Display for Case {
     }
 }
 
-pub enum Opinion {
-    Accepts,
-    Refuses(String),
-    CannotTell,
-}
-
 pub struct Judges {
     root: Sandbox,
     version: &'static str,
@@ -40,7 +38,7 @@ impl Judges {
     pub fn new(version: &'static str, cases: &[Case]) -> Self {
         let root = Sandbox::new();
         root.write("usr/bin/kubelet", Elf::kubernetes("kubelet", &format!("v{version}")).bytes());
-        root.sh("chmod +x usr/bin/kubelet").ok();
+        root.sh(&format!("chmod +x usr/bin/kubelet; mkdir -p {WANTS}; ln -s /{UNIT} {WANTS}")).ok();
         let kubeconfig = std::fs::read(project("templates/verify/kubeconfig.yaml")).unwrap();
         for (number, case) in cases.iter().enumerate() {
             let write =
@@ -68,37 +66,56 @@ impl Judges {
         );
         self.root.write(UNIT, unit);
         // These are about the node around kubelet.
-        let allowed = "disabled,no-install-section,no-runtime,cgroup-v1";
-        let report =
-            self.root.kubesmith(&format!("doctor --root . --json --allow {allowed}")).json();
-        let list = |name: &str| report[name].as_array().unwrap();
-        match list("findings").iter().find(|it| it["severity"] == "error") {
-            Some(error) => Opinion::Refuses(format!("{}: {}", error["rule"], error["message"])),
-            None if list("unchecked").is_empty() => Opinion::Accepts,
-            None => Opinion::CannotTell,
-        }
+        let command = "doctor --root . --json --allow no-runtime,cgroup-v1";
+        Opinion::of(&self.root.kubesmith(command).json())
+    }
+
+    /// For what `doctor` must know of the host.
+    pub fn write(&self, path: &str, text: &str) {
+        self.root.write(path, text);
     }
 
     /// What kubelet logged for each case, until it exited or `seconds` were up.
     pub fn kubelet(&self, host: &Host, seconds: u32) -> Vec<String> {
+        self.logs(
+            host,
+            &format!("xargs -0 timeout -s KILL {seconds} kubelet <words 2>&1 | tr -d '\\001'"),
+        )
+    }
+
+    /// What a script prints in the folder of each case.
+    pub fn logs(&self, host: &Host, script: &str) -> Vec<String> {
         host.copy_in(super::kubelet(self.version), "/usr/bin/");
         host.run("rm -rf /cases");
         host.copy_in(self.root.path("cases"), "/");
-        let run = |first: usize| {
-            let last = self.cases.min(first + 50) - 1;
-            let logs = host.run(&format!(
-                r"for case in $(seq {first} {last}); do
-                    cd /cases/$case
-                    xargs -0 timeout -s KILL {seconds} kubelet <words 2>&1 || true
-                    printf '\001'
-                  done"
-            ));
-            Vec::from_iter(logs.split_terminator('\u{1}').map(String::from))
-        };
-        let logs = Vec::from_iter((0..self.cases).step_by(50).flat_map(run));
-        assert_eq!(logs.len(), self.cases);
-        logs
+        in_each_case(host, self.cases, script)
     }
+}
+
+/// What a script prints in each of the folders /cases/0, /cases/1 and so on.
+pub fn in_each_case(host: &Host, cases: usize, script: &str) -> Vec<String> {
+    const BATCH: usize = 20;
+    let run = |first: usize| {
+        let last = cases.min(first + BATCH) - 1;
+        let logs = host.run(&format!(
+            "for case in $(seq {first} {last}); do cd /cases/$case\n{script}\nprintf '\\001'; done"
+        ));
+        Vec::from_iter(logs.split_terminator('\u{1}').map(String::from))
+    };
+    let logs = Vec::from_iter((0..cases).step_by(BATCH).flat_map(run));
+    assert_eq!(logs.len(), cases);
+    logs
+}
+
+/// Holds `doctor` to what a kubelet does before it dials its runtime.
+pub fn tally_until_runtime(host: &Host, version: &'static str, cases: &[Case]) -> Tally {
+    let judges = Judges::new(version, cases);
+    let mut tally = Tally::default();
+    for (number, (case, log)) in cases.iter().zip(judges.kubelet(host, 30)).enumerate() {
+        let refusal = (!log.contains(DIALS_RUNTIME)).then(|| last_words(&log));
+        tally.add(case, judges.doctor(number, case), refusal);
+    }
+    tally
 }
 
 /// The line in which kubelet says why it exits.

@@ -1,9 +1,15 @@
 mod corners;
+mod damage;
 mod differential;
 mod generate;
 mod judges;
+mod kubeconfigs;
+mod runtime;
 mod samples;
+mod state;
 mod tables;
+mod tally;
+mod yaml;
 
 use std::path::PathBuf;
 

@@ -3,8 +3,11 @@
 use crate::check::lint::Case;
 use crate::check::lint::finding::Hit;
 use crate::check::lint::surroundings::Surroundings;
-use crate::node::systemd::{Command, Inode};
-use crate::node::{kubeconfig, swap};
+use crate::node::boot_commands::{self, BootScript};
+use crate::node::credentials::PemFile;
+use crate::node::kubelet::state;
+use crate::node::swap::{self, SwapSource};
+use crate::node::systemd::{Inode, RestartPolicy, Timing};
 
 /// Each setting that names a path, and whether kubelet exits without it.
 const PATHS: [(&str, bool); 7] = [
@@ -31,9 +34,8 @@ pub fn missing_path(node: &Surroundings) -> Vec<Hit> {
             }
             None => "does not exist",
             Some(Inode::File { .. }) if setting == CLIENT_CA => {
-                kubeconfig::expiry(tree.text(&path)?.as_bytes())
-                    .is_none()
-                    .then_some("holds no certificate")?
+                let is_damaged = PemFile::read(tree, &path)?.sound_certificates().is_none();
+                is_damaged.then_some("holds no certificate, or a damaged one")?
             }
             Some(_) => return None,
         };
@@ -62,27 +64,70 @@ pub fn missing_drop_in_folder(case: &Case) -> Option<Hit> {
     })
 }
 
+pub fn stale_state(node: &Surroundings) -> Vec<Hit> {
+    let folder = node.path("--root-dir").unwrap_or_else(|| "/var/lib/kubelet".into());
+    state::check(node.case.tree, node.settings, &folder).iter().map(Hit::from).collect()
+}
+
 pub fn swap_on(node: &Surroundings) -> Vec<Hit> {
-    let turns_it_off = |it: &Command| it.words.iter().any(|it| it.to_string().contains("swapoff"));
-    if node.settings.is_on("failSwapOn") != Some(true)
-        || node.case.service.commands("ExecStartPre").iter().any(turns_it_off)
-    {
+    let tree = node.case.tree;
+    if node.settings.is_on("failSwapOn") != Some(true) {
         return Vec::new();
     }
+    let sources = swap::at_boot(tree);
+    let mut active = if node.case.is_live() { swap::active(tree) } else { Vec::new() };
+    if sources.is_empty() && active.is_empty() {
+        return Vec::new();
+    }
+    let mut scripts = boot_commands::mentioning(tree, node.case.service, "swapoff");
+    scripts.sort_by_key(|script| script.timing);
     let keep_it = format!("to keep swap, {}", node.settings.advice("failSwapOn", "false"));
-    let later = swap::at_boot(node.case.tree).into_iter().map(|source| {
-        Hit::at(&source.origin, "swap is turned on at boot, and kubelet refuses to run with it")
-            .remedy(format!("{}; {keep_it}", source.cure))
-    });
-    let active = if node.case.is_live() { swap::active(node.case.tree) } else { Vec::new() };
-    let now = (!active.is_empty()).then(|| {
-        Hit::in_file(
-            "/proc/swaps",
-            format!("swap is on ({}), and kubelet refuses to run with it", active.join(", ")),
-        )
-        .remedy(format!("run `swapoff -a`; {keep_it}"))
-    });
-    later.chain(now).collect()
+    let mut hits = Vec::new();
+    for source in &sources {
+        let hit = swap_at_boot(node, source, &scripts);
+        hits.extend(hit.map(|hit| hit.remedy(format!("{}; {keep_it}", source.cure))));
+    }
+    for script in scripts.iter().filter(|script| script.timing == Timing::EachStart) {
+        active.retain(|device| swap::is_turned_off_by(tree, script, Some(device)) != Some(true));
+    }
+    if !active.is_empty() {
+        let message =
+            format!("swap is on ({}), and kubelet refuses to run with it", active.join(", "));
+        hits.push(
+            Hit::in_file("/proc/swaps", message).remedy(format!("run `swapoff -a`; {keep_it}")),
+        );
+    }
+    hits
+}
+
+/// `scripts` are in the order in which they run.
+fn swap_at_boot(node: &Surroundings, source: &SwapSource, scripts: &[BootScript]) -> Option<Hit> {
+    let policy = RestartPolicy::of(node.case.service);
+    let tries_again = policy.restarts_on_failure && !policy.gives_up();
+    let hit = |more: &str| {
+        Hit::at(&source.origin, format!("swap is turned on at boot, and kubelet {more}"))
+    };
+    for script in scripts {
+        let place = &script.origin;
+        match swap::is_turned_off_by(node.case.tree, script, source.device.as_deref()) {
+            Some(false) => {}
+            None => {
+                let what = format!("whether {place} turns off the swap of {}", source.origin);
+                return Some(Hit::unchecked(what));
+            }
+            Some(true) => {
+                return match script.timing {
+                    Timing::EachStart | Timing::Before => None,
+                    Timing::Alongside if tries_again => None,
+                    Timing::Late if tries_again => {
+                        Some(hit(&format!("exits until {place} has turned it off")).grave_if(false))
+                    }
+                    _ => Some(hit(&format!("may start before {place} turns it off"))),
+                };
+            }
+        }
+    }
+    Some(hit("refuses to run with it"))
 }
 
 pub fn cgroup_v1(node: &Surroundings) -> Option<Hit> {

@@ -20,7 +20,8 @@ pub fn not_running(case: &Case) -> Option<Hit> {
     } else if status.is_failing() {
         Some(Hit::new(format!("kubelet keeps exiting{said}")))
     } else if status.state == "inactive" {
-        Some(Hit::new("kubelet is stopped").grave_if(false).remedy("run `systemctl start kubelet`"))
+        let hit = Hit::new("kubelet is stopped").grave_if(case.has_joined());
+        Some(hit.kubelet_still_starts().remedy("run `systemctl start kubelet`"))
     } else if !status.is_running()
         || (status.restarts > Some(0) && status.seconds_up < SECONDS_TO_SETTLE)
     {

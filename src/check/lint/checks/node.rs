@@ -77,6 +77,33 @@ pub fn missing_config(case: &Case) -> Option<Hit> {
     ))
 }
 
+pub fn not_joined(case: &Case) -> Option<Hit> {
+    if !case.facts?.expects_joined || case.start().is_none() {
+        return None;
+    }
+    let hit = |lack: String| Hit::new(format!("the node should be in a cluster, but {lack}"));
+    if !case.is_configured() {
+        let unmet = case.service.unmet_conditions().first().map(|it| format!("{it} does not hold"));
+        let absent = case.missing_config().map(|path| format!("{path} does not exist"));
+        // Where the kubeconfig is still there, `missing-config` has said it.
+        return unmet.or(absent).filter(|_| !case.tree.exists(KUBELET_CONF)).map(hit);
+    }
+    if case.has_joined() {
+        return None;
+    }
+    let is_direct = case.startup.launch.as_ref().is_some_and(|it| !it.is_in_container);
+    if !is_direct {
+        return Some(Hit::unchecked(
+            "whether the node has joined, as kubelet runs behind a wrapper",
+        ));
+    }
+    let lack = match case.kubeconfig() {
+        Some(path) => format!("{path} does not exist"),
+        None => "kubelet has no --kubeconfig".into(),
+    };
+    Some(hit(lack).kubelet_still_starts())
+}
+
 pub fn hidden_file(case: &Case) -> Vec<Hit> {
     let hidden = case.service.files.hidden.iter().filter(|_| case.unit().is_some());
     let hit = |(winner, packaged): &(String, String)| {

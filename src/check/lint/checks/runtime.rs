@@ -1,33 +1,61 @@
 //! Whether the container runtime will answer kubelet, and agree with it.
 
-use crate::check::lint::Case;
-use crate::check::lint::finding::Hit;
+use crate::check::lint::finding::{Hit, Severity};
 use crate::check::lint::surroundings::{ENDPOINT, InstalledRuntime, Surroundings};
-use crate::model::{KUBELET_UNIT, ReadPackage, Series};
-use crate::node::Ground;
-use crate::node::runtime::{CONTAINERD_CONFIG, Runtime, RuntimeSetting};
-use crate::node::systemd::{self, Enablement, Service, file_name};
+use crate::model::{KUBELET_UNIT, Series};
+use crate::node::runtime::Runtime;
+use crate::node::systemd::{self, Enablement, file_name};
+use crate::node::{Finding, Ground};
 
 /// The first containerd with the version of CRI that kubelet speaks.
 const FIRST_WITH_CRI_V1: Series = Series(1, 6);
 /// The first containerd that tells kubelet its cgroup driver.
 const FIRST_TO_NEGOTIATE: Series = Series(2, 0);
 
-pub fn no_runtime(node: &Surroundings) -> Option<Hit> {
-    let socket = node.socket()?;
+pub fn no_runtime(node: &Surroundings) -> Vec<Hit> {
+    let Some(socket) = node.socket() else {
+        return Vec::new();
+    };
     let is_listening = node.case.is_live().then(|| is_listening(node));
     let Some(installed) = node.runtime() else {
-        return absent(node, socket, is_listening);
+        return Vec::from_iter(absent(node, socket, is_listening));
     };
     let name = installed.runtime.name();
-    will_not_start(node, &installed).or_else(|| {
-        (is_listening == Some(false)).then(|| {
-            node.hit(ENDPOINT, format!("{name} is not running: nothing listens on {socket}"))
-                .remedy(format!(
-                    "run `systemctl restart {name}`; `journalctl -u {name}` says why it stopped"
-                ))
-        })
-    })
+    let mut hits = refusals(node, &installed);
+    hits.extend(will_not_start(node, &installed));
+    let is_explained = hits.iter().any(|hit| hit.severity == Severity::Error);
+    if is_listening == Some(false) && !is_explained {
+        let hit = node.hit(ENDPOINT, format!("{name} is not running: nothing listens on {socket}"));
+        let remedy =
+            format!("run `systemctl restart {name}`; `journalctl -u {name}` says why it stopped");
+        hits.push(hit.remedy(remedy));
+    }
+    hits
+}
+
+/// What the runtime refuses in its config, and what we cannot tell of it.
+fn refusals(node: &Surroundings, installed: &InstalledRuntime) -> Vec<Hit> {
+    let findings = installed.reading.iter().flat_map(|reading| &reading.findings);
+    let usual = format!("correct it, then run `systemctl restart {}`", installed.runtime.name());
+    let hit = |finding: &Finding| {
+        let hit = Hit::from(finding).remedy(finding.remedy.as_ref().unwrap_or(&usual));
+        let mut before = installed.service.commands("ExecStartPre").iter();
+        let may_write = before.any(|command| file_name(&command.program) != "modprobe");
+        if finding.ground == Ground::MissingFile && may_write && !node.case.is_live() {
+            return Hit::unchecked(format!(
+                "whether the boot writes this in time: {}",
+                hit.message
+            ));
+        }
+        hit
+    };
+    findings.filter(|finding| finding.ground != Ground::Ignored).map(hit).collect()
+}
+
+pub fn unread_runtime_config(node: &Surroundings) -> Vec<Hit> {
+    let reading = node.runtime().and_then(|installed| installed.reading);
+    let findings = reading.iter().flat_map(|reading| &reading.findings);
+    findings.filter(|finding| finding.ground == Ground::Ignored).map(Hit::from).collect()
 }
 
 fn is_listening(node: &Surroundings) -> bool {
@@ -57,7 +85,7 @@ fn absent(node: &Surroundings, socket: &str, is_listening: Option<bool>) -> Opti
 }
 
 fn will_not_start(node: &Surroundings, installed: &InstalledRuntime) -> Option<Hit> {
-    let InstalledRuntime { runtime, service, version, setup } = installed;
+    let InstalledRuntime { runtime, service, version, .. } = installed;
     let (tree, name, unit) = (node.case.tree, runtime.name(), service.files.unit.as_deref()?);
     if service.files.is_masked {
         let remedy = format!("run `systemctl unmask {name}`, then `systemctl enable --now {name}`");
@@ -75,12 +103,6 @@ fn will_not_start(node: &Surroundings, installed: &InstalledRuntime) -> Option<H
         let hit =
             Hit::at(&start.origin, format!("{name} will not start: {} is missing", start.program));
         return Some(hit.remedy(format!("install {name} again")));
-    }
-    if let Some(Err((origin, reason))) = setup {
-        return Some(
-            Hit::at(origin, format!("{name} cannot load {}: {reason}", origin.file))
-                .remedy(then_restart),
-        );
     }
     if let Some(old) = version
         .as_ref()
@@ -112,47 +134,16 @@ fn comes_up(node: &Surroundings, runtime: Runtime) -> bool {
         || is_scripted()
 }
 
-pub fn no_runc(node: &Surroundings) -> Option<Hit> {
-    let installed = node.runtime()?;
-    let runc = installed
-        .sound_setup()?
-        .runc
-        .as_ref()
-        .filter(|it| !node.case.tree.is_executable(&it.value))?;
-    Some(Hit::at(
-        &runc.origin,
-        format!("containerd starts containers with {}, which is missing", runc.value),
-    ))
-}
-
-/// For packages that bring containerd, with a config, beside kubelet.
-pub fn shipped_runtime(case: &Case) -> Option<Hit> {
-    let service = Service::load(case.tree, Runtime::Containerd.unit());
-    let ships = |it: &&&ReadPackage| it.entries.iter().any(|it| &*it.path == CONTAINERD_CONFIG);
-    let version = case.packages.iter().find(ships)?.stated_version();
-    let setup = match Runtime::Containerd.setup(case.tree, &service, version.as_ref())? {
-        Ok(setup) => setup,
-        // The admin may supply a file that it imports.
-        Err((origin, reason)) => {
-            let hit = Hit::at(&origin, format!("containerd cannot load {}: {reason}", origin.file));
-            return Some(hit.grave_if(case.tree.exists(&origin.file)));
-        }
+pub fn no_runc(node: &Surroundings) -> Vec<Hit> {
+    let Some(installed) = node.runtime() else {
+        return Vec::new();
     };
-    if let Some(origin) = &setup.disables_cri {
-        return Some(Hit::at(
-            origin,
-            "containerd's CRI plugin is disabled, so kubelet cannot use it",
-        ));
-    }
-    let RuntimeSetting { value, origin, name, .. } = &setup.uses_systemd;
-    (!value).then(|| {
-        Hit::at(
-            origin,
-            "containerd uses the cgroup driver cgroupfs, and kubeadm's kubelet expects systemd",
-        )
-        .grave_if(false)
-        .remedy(format!("set {name} to true"))
-    })
+    let setup = installed.sound_setup().filter(|setup| setup.disables_cri.is_none());
+    let findings = setup.iter().flat_map(|setup| &setup.pod_findings);
+    // Unpacked packages lack what the distro would bring.
+    let is_certain =
+        |it: &&Finding| it.ground != Ground::MissingFile || node.case.has_base_system();
+    findings.filter(is_certain).map(|it| Hit::from(it).grave_if(node.case.has_joined())).collect()
 }
 
 pub fn cri_disabled(node: &Surroundings) -> Option<Hit> {
@@ -167,12 +158,12 @@ pub fn cgroup_driver(node: &Surroundings) -> Option<Hit> {
     const DRIVER: &str = "cgroupDriver";
     let installed = node.runtime()?;
     let name = installed.runtime.name();
-    let Some(setup) = installed.setup.as_ref() else {
+    if installed.reading.is_none() {
         return Some(Hit::unchecked(format!(
             "the cgroup driver and the pod network, as we do not read {name}'s settings"
         )));
-    };
-    let theirs = &setup.as_ref().ok().filter(|it| it.disables_cri.is_none())?.uses_systemd;
+    }
+    let theirs = &installed.sound_setup().filter(|it| it.disables_cri.is_none())?.uses_systemd;
     let ours = node.settings.text(DRIVER).filter(|it| ["cgroupfs", "systemd"].contains(it))?;
     if (ours == "systemd") == theirs.value {
         return None;
@@ -189,8 +180,10 @@ pub fn cgroup_driver(node: &Surroundings) -> Option<Hit> {
             _ => return None,
         }
     }
+    // With kubelet on systemd and the runtime on cgroupfs, pods run well enough on cgroup v1.
+    let stops_pods = theirs.value || node.case.tree.exists("/sys/fs/cgroup/cgroup.controllers");
     // systemd is the right one of the two on a system that it runs.
-    Some(if theirs.value {
+    let hit = if theirs.value {
         node.hit(
             DRIVER,
             format!("kubelet uses the cgroup driver cgroupfs, and {name} uses systemd"),
@@ -206,5 +199,6 @@ pub fn cgroup_driver(node: &Surroundings) -> Option<Hit> {
             "drain the node, set {} to {value}{}, and reboot",
             theirs.name, theirs.needs
         ))
-    })
+    };
+    Some(hit.grave_if(stops_pods && node.case.has_joined()))
 }

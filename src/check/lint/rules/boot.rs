@@ -92,6 +92,14 @@ pub const RULES: &[Rule] = &[
         remedy: "restore the file, or mount the disk that holds it",
     },
     Rule {
+        id: "not-joined",
+        severity: Severity::Error,
+        check: Scope::Node(|case| Vec::from_iter(node::not_joined(case))),
+        explanation: "With `--expect joined`: the node has no config or no kubeconfig, so it has lost \
+            them, or has never joined a cluster.",
+        remedy: "restore the files, or join the node again",
+    },
+    Rule {
         id: "missing-program",
         severity: Severity::Error,
         check: Scope::Kubelet(starting::missing_program),

@@ -83,7 +83,8 @@ pub const RULES: &[Rule] = &[
         check: Scope::Setting(Ground::Unchecked),
         explanation: "There is no table for this kubelet's minor, a script stands between systemd \
             and kubelet, or a config file cannot be read. On a node, the rules that depend \
-            on kubelet's settings are then not applied either.",
+            on kubelet's settings are then not applied either. A file that cannot be read also \
+            makes `doctor` exit 1.",
         remedy: "use a later kubesmith, or run `doctor` as root; `verify` asks the real kubelet",
     },
 ];

@@ -1,7 +1,9 @@
 //! What kubelet needs of its node.
 
 use crate::check::lint::Severity;
-use crate::check::lint::checks::{credentials, host, live, network, runtime, upgrade};
+use crate::check::lint::checks::{
+    credentials, host, kernel, live, network, runtime, shipped_runtime, upgrade,
+};
 use crate::check::lint::rule::{Rule, Scope};
 
 pub const RULES: &[Rule] = &[
@@ -25,9 +27,37 @@ pub const RULES: &[Rule] = &[
         severity: Severity::Error,
         check: Scope::Surroundings(host::swap_on),
         explanation: "Unless `failSwapOn` is false, kubelet exits while any swap is on. `swapoff` \
-            lasts only until the next boot, when fstab, a swap unit or zram turns it on \
-            again.",
+            lasts only until the next boot, when fstab, a swap unit or zram turns swap on \
+            again. A command that turns it off counts only if every boot runs it, and does \
+            not wait for kubelet. A warning when rc.local or cron's `@reboot` does, as \
+            kubelet exits until then.",
         remedy: "turn swap off for good, or set `failSwapOn: false`",
+    },
+    Rule {
+        id: "stale-state",
+        severity: Severity::Error,
+        check: Scope::Surroundings(host::stale_state),
+        explanation: "kubelet exits when a state file in its root folder is damaged, or was written \
+            under another CPU or memory policy, or for other CPUs.",
+        remedy: "drain the node, delete the file, and restart kubelet",
+    },
+    Rule {
+        id: "kernel-defaults",
+        severity: Severity::Error,
+        check: Scope::Kubelet(kernel::kernel_defaults),
+        explanation: "With `protectKernelDefaults`, kubelet exits unless six kernel settings already \
+            have the values that it wants. A warning on a running node where a value is \
+            right but no file sets it, as a reboot may then lose it.",
+        remedy: "set them in /etc/sysctl.d, or set `protectKernelDefaults: false`",
+    },
+    Rule {
+        id: "missing-module",
+        severity: Severity::Warning,
+        check: Scope::Surroundings(kernel::missing_module),
+        explanation: "The node's files ask for br_netfilter or overlay, but the running or the newest \
+            kernel lacks it, or modprobe.d forbids it. systemd reports no failure for that. \
+            Without br_netfilter, pods on a bridge may not reach Services.",
+        remedy: "install the kernel's package of extra modules",
     },
     Rule {
         id: "cgroup-v1",
@@ -39,10 +69,20 @@ pub const RULES: &[Rule] = &[
     Rule {
         id: "no-runtime",
         severity: Severity::Error,
-        check: Scope::Surroundings(|node| Vec::from_iter(runtime::no_runtime(node))),
+        check: Scope::Surroundings(runtime::no_runtime),
         explanation: "kubelet exits when nothing answers on its runtime's socket: none is installed, \
-            or it is disabled, masked, stopped, too old, or cannot load its config.",
+            or it is disabled, masked, stopped or too old, or it refuses its config. \
+            containerd keeps running when its CRI plugin refuses a setting, so its unit \
+            looks sound.",
         remedy: "install containerd or CRI-O, and enable it",
+    },
+    Rule {
+        id: "unread-runtime-config",
+        severity: Severity::Warning,
+        check: Scope::Surroundings(runtime::unread_runtime_config),
+        explanation: "containerd reads a file in conf.d only if `imports` names it, and passes over \
+            tables that belong to another version of its config. Those settings do nothing.",
+        remedy: "import the file, or move the settings to the table of the config's version",
     },
     Rule {
         id: "cri-disabled",
@@ -54,56 +94,81 @@ pub const RULES: &[Rule] = &[
     },
     Rule {
         id: "cgroup-driver",
-        severity: Severity::Warning,
+        severity: Severity::Error,
         check: Scope::Surroundings(|node| Vec::from_iter(runtime::cgroup_driver(node))),
-        explanation: "Pods restart over and over, or never start, when kubelet and its runtime \
-            manage cgroups differently. From 1.31, kubelet takes the driver of containerd \
-            2 and of CRI-O by itself.",
+        explanation: "Pods never start, or restart over and over, when kubelet and its runtime manage \
+            cgroups differently. From 1.31, kubelet takes the driver of containerd 2 and of \
+            CRI-O by itself. A warning on a node that has not joined, and where only kubelet \
+            uses systemd and the node is not known to have cgroup v2.",
         remedy: "use the systemd driver in both",
     },
     Rule {
         id: "no-runc",
-        severity: Severity::Warning,
-        check: Scope::Surroundings(|node| Vec::from_iter(runtime::no_runc(node))),
-        explanation: "kubelet runs, but no pod starts, when the program that containerd's `BinaryName` \
-            names is missing.",
+        severity: Severity::Error,
+        check: Scope::Surroundings(runtime::no_runc),
+        explanation: "kubelet runs, but no pod starts, when containerd's default runtime lacks its \
+            runc, its shim or its `runtime_type`, or has an option of the wrong type. A \
+            warning on a node that has not joined.",
         remedy: "install kube-runc, or correct the path and run `systemctl restart containerd`",
     },
     Rule {
         id: "shipped-runtime",
         severity: Severity::Error,
-        check: Scope::Shipped(|case| Vec::from_iter(runtime::shipped_runtime(case))),
-        explanation: "Packages bring containerd beside kubelet, with a config that it cannot load or that \
-            turns its CRI plugin off. A warning for the wrong cgroup driver.",
+        check: Scope::OtherShipped(shipped_runtime::shipped_runtime),
+        explanation: "Packages bring a config or a drop-in that containerd refuses. Beside kubelet, it \
+            is also an error if the config turns the CRI plugin off or can start no pod. A \
+            warning for the wrong cgroup driver, for settings that are never read, and for a \
+            file that the config names and the packages lack.",
         remedy: "correct the config, or build kube-containerd with its own",
     },
     Rule {
         id: "no-credentials",
         severity: Severity::Error,
-        check: Scope::Surroundings(|node| Vec::from_iter(credentials::no_credentials(node))),
-        explanation: "kubelet exits when its kubeconfig is missing, damaged or names a missing file, \
-            and there is no bootstrap kubeconfig to get another with.",
-        remedy: "restore the file, or join the node again: `kubeadm reset`, then `kubeadm \
-            join`, but on a control plane `kubeadm init phase kubeconfig kubelet`",
+        check: Scope::Kubelet(credentials::no_credentials),
+        explanation: "kubelet exits when client-go refuses its kubeconfig, or a key or certificate in \
+            it is missing or damaged, and there is no bootstrap kubeconfig to get another \
+            with. Of a package's kubeconfig, only the syntax and the types are judged.",
+        remedy: "restore the file, or join the node again: `kubeadm reset`, then `kubeadm join`, \
+            but on a control plane `kubeadm init phase kubeconfig kubelet`",
+    },
+    Rule {
+        id: "serving-certificate",
+        severity: Severity::Error,
+        check: Scope::Surroundings(|node| Vec::from_iter(credentials::serving_certificate(node))),
+        explanation: "kubelet exits when the certificate or the key that it serves with is there but \
+            does not load, as when a power cut has left it empty. A warning if \
+            `enableServer` is false.",
+        remedy: "restore the certificate and its key, and restart kubelet",
     },
     Rule {
         id: "expired-certificate",
         severity: Severity::Error,
-        check: Scope::Surroundings(|node| Vec::from_iter(credentials::expired_certificate(node))),
-        explanation: "A node that was down while its client certificate ran out cannot renew it, and \
-            kubelet exits for want of a bootstrap kubeconfig. A warning where kubelet has \
-            no such flag, as it then runs and is turned away.",
+        check: Scope::Surroundings(credentials::expired_certificate),
+        explanation: "A node that was down while its client certificate ran out cannot renew it. \
+            kubelet then exits for want of a bootstrap kubeconfig, or runs and is turned \
+            away. The cluster's certificate authority can expire too.",
         remedy: "on a control plane, run `kubeadm kubeconfig user --org system:nodes \
-            --client-name system:node:NAME`; save its output as this node's kubeconfig with the old `server:`, \
-            delete /var/lib/kubelet/pki/kubelet-client*, and restart kubelet",
+            --client-name system:node:NAME`; save its output as this node's kubeconfig with \
+            the old `server:`, delete /var/lib/kubelet/pki/kubelet-client*, and restart \
+            kubelet",
+    },
+    Rule {
+        id: "expiring-certificate",
+        severity: Severity::Warning,
+        check: Scope::Surroundings(credentials::expiring_certificate),
+        explanation: "A certificate ends within 30 days, and kubelet does not renew it: the client's \
+            where rotation is off or the kubeconfig does not follow it, the cluster's \
+            authority, or the one that `tlsCertFile` names.",
+        remedy: "replace it before that date, and restart kubelet",
     },
     Rule {
         id: "pod-network",
-        severity: Severity::Warning,
+        severity: Severity::Error,
         check: Scope::Surroundings(|node| Vec::from_iter(network::pod_network(node))),
         explanation: "A node stays NotReady until its runtime finds a pod network, and starts no pod \
             without that network's plugins. Debian's containerd looks for them in \
-            /usr/lib/cni, and add-ons put them in /opt/cni/bin.",
+            /usr/lib/cni, and add-ons put them in /opt/cni/bin. A warning on a node that has \
+            not joined.",
         remedy: "install a pod network add-on in the cluster",
     },
     Rule {
@@ -118,8 +183,8 @@ pub const RULES: &[Rule] = &[
         id: "not-running",
         severity: Severity::Error,
         check: Scope::Node(|case| Vec::from_iter(live::not_running(case))),
-        explanation: "The node is configured, and systemd says that kubelet exits each time. A \
-            warning when it was merely stopped.",
+        explanation: "The node is configured, and systemd says that kubelet exits each time or is \
+            stopped. A warning when it is stopped on a node that has not joined.",
         remedy: "mend any other error, or else what kubelet said, and run `systemctl restart \
             kubelet`",
     },

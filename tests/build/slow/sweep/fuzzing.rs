@@ -17,5 +17,5 @@ fn every_target_builds_and_runs() {
         shell.env("CARGO_TARGET_DIR", target).env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
         run(&mut shell).exits(0).stderr.lines().filter(|line| line.starts_with("Done ")).count()
     };
-    assert_eq!([install, all, one].map(|command| runs(&command)), [0, 6, 1]);
+    assert_eq!([install, all, one].map(|command| runs(&command)), [0, 9, 1]);
 }

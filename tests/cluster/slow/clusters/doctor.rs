@@ -8,12 +8,13 @@ use crate::common::{KUBESMITH, Ran, run};
 /// What the scripts below may use. The worker's environment file already has `--node-ip`.
 const PRELUDE: &str = r#"
     ENV=/etc/sysconfig/kubelet CONFIG=/var/lib/kubelet/config.yaml RUNTIME=/etc/containerd/config.toml
+    PKI=/var/lib/kubelet/pki SYSCTL=/etc/sysctl.d/kubelet.conf
     flag() { echo "KUBELET_EXTRA_ARGS=$*" >$ENV; }
     restart() { systemctl reset-failed; systemctl restart "$@"; }
 "#;
 
 /// The rule, how to break the worker, what kubelet says, part of the advice, and the advice followed.
-const FATAL: [[&str; 5]; 11] = [
+const FATAL: [[&str; 5]; 19] = [
     ["unknown-flag", "flag --network-plugin=cni", "unknown flag", "delete it", "flag"],
     ["unknown-gate", "flag --feature-gates=CSIMigration=true", "CSIMigration", "delete it", "flag"],
     [
@@ -80,6 +81,65 @@ const FATAL: [[&str; 5]; 11] = [
         "bootstrap-kubelet.conf",
         "restore the file",
         "mv /kubelet.conf /etc/kubernetes",
+    ],
+    [
+        "no-credentials",
+        "cp $PKI/kubelet-client-current.pem /whole.pem; truncate -s -60 $PKI/kubelet-client-current.pem",
+        "cert/key pair",
+        "restore the file",
+        "cat /whole.pem >$PKI/kubelet-client-current.pem",
+    ],
+    [
+        "serving-certificate",
+        "truncate -s 0 $PKI/kubelet.crt $PKI/kubelet.key",
+        "serving cert",
+        "rm -f /var/lib/kubelet/pki/kubelet.crt /var/lib/kubelet/pki/kubelet.key",
+        "rm -f $PKI/kubelet.crt $PKI/kubelet.key",
+    ],
+    [
+        "bad-config",
+        r"printf '\t\n' >>$CONFIG",
+        "yaml: line",
+        "correct the line",
+        "sed -i '$d' $CONFIG",
+    ],
+    [
+        "no-runtime",
+        r#"sed -i '/^sandbox_image/a registry = { config_path = "/a", mirrors.a.endpoint = [] }' $RUNTIME
+           restart containerd"#,
+        "RuntimeService",
+        "delete `config_path`",
+        r#"sed -i 's,config_path = "/a".,,' $RUNTIME; restart containerd"#,
+    ],
+    [
+        "no-runtime",
+        r#"sed -i '/^sandbox_image/a max_concurrent_downloads = "5"' $RUNTIME; restart containerd || true"#,
+        "containerd.sock",
+        "correct it",
+        r#"sed -i 's/"5"/5/' $RUNTIME; restart containerd"#,
+    ],
+    [
+        "stale-state",
+        r#"printf 'cpuManagerPolicy: static\nreservedSystemCPUs: "0"\n' >>$CONFIG"#,
+        "checkpoint",
+        "rm /var/lib/kubelet/cpu_manager_state",
+        "rm /var/lib/kubelet/cpu_manager_state",
+    ],
+    [
+        "stale-state",
+        "sed -i '/cpuManagerPolicy/d; /reservedSystemCPUs/d' $CONFIG",
+        "checkpoint",
+        "rm /var/lib/kubelet/cpu_manager_state",
+        "rm /var/lib/kubelet/cpu_manager_state",
+    ],
+    // In a cluster's host, these settings are plain files.
+    [
+        "kernel-defaults",
+        r"echo 'protectKernelDefaults: true' >>$CONFIG; echo 0 >/run/kubesmith/overcommit_memory
+          printf '%s\n' kernel.panic=10 kernel.panic_on_oops=1 vm.overcommit_memory=0 >$SYSCTL",
+        "invalid kernel flag",
+        "change it to 1",
+        "sed -i s/=0/=1/ $SYSCTL; sysctl --load $SYSCTL",
     ],
 ];
 
@@ -180,7 +240,7 @@ fn stopped_by(worker: &Host, damage: &str, words: &str) -> Value {
 fn cured_by(worker: &Host, cure: &str) {
     admin(worker, &format!("{cure}\nrestart kubelet"));
     worker.eventually("ss -Hltn sport = 10248 | grep .");
-    worker.run("kubesmith doctor --strict");
+    worker.run("kubesmith doctor --strict --expect joined");
 }
 
 fn an_expired_certificate(control_plane: &Host, worker: &Host) {
@@ -200,33 +260,52 @@ fn an_expired_certificate(control_plane: &Host, worker: &Host) {
     worker.run("kubectl --kubeconfig /etc/kubernetes/kubelet.conf get node worker");
 }
 
+/// The rule, its severity, how to break the worker, part of the advice, and the advice followed.
+const SURVIVED: [[&str; 5]; 6] = [
+    [
+        "stale-binary",
+        "warning",
+        "cp /usr/bin/kubelet /usr/bin/new; mv /usr/bin/new /usr/bin/kubelet",
+        "systemctl restart kubelet",
+        "",
+    ],
+    ["not-running", "error", "systemctl stop kubelet", "systemctl start kubelet", ""],
+    [
+        "cgroup-driver",
+        "error",
+        "sed -i '/^cgroupDriver/s/systemd/cgroupfs/' $CONFIG",
+        "`cgroupDriver: systemd`",
+        "sed -i '/^cgroupDriver/s/cgroupfs/systemd/' $CONFIG",
+    ],
+    [
+        "pod-network",
+        "error",
+        "sed -i s,/opt/cni/bin,/usr/libexec/cni, $RUNTIME",
+        "at \"/opt/cni/bin\"",
+        "sed -i s,/usr/libexec/cni,/opt/cni/bin, $RUNTIME",
+    ],
+    [
+        "no-runc",
+        "error",
+        r#"sed -i 's,SystemdCgroup,BinaryName = "/absent/runc"\, &,' $RUNTIME"#,
+        "correct the path",
+        "sed -i s,/absent/,, $RUNTIME; restart containerd",
+    ],
+    [
+        "unread-runtime-config",
+        "warning",
+        "mkdir /etc/containerd/conf.d; echo 'version = 2' >/etc/containerd/conf.d/a.toml",
+        "add `imports = [\"/etc/containerd/conf.d/*.toml\"]`",
+        r#"sed -i '1i imports = ["/etc/containerd/conf.d/*.toml"]' $RUNTIME; restart containerd"#,
+    ],
+];
+
 fn what_kubelet_survives(worker: &Host) {
-    for [rule, damage, advice, cure] in [
-        [
-            "stale-binary",
-            "cp /usr/bin/kubelet /usr/bin/new; mv /usr/bin/new /usr/bin/kubelet",
-            "systemctl restart kubelet",
-            "",
-        ],
-        [
-            "cgroup-driver",
-            "sed -i '/SystemdCgroup/s/true/false/' $RUNTIME",
-            "`SystemdCgroup`",
-            "sed -i '/SystemdCgroup/s/false/true/' $RUNTIME",
-        ],
-        [
-            "pod-network",
-            "sed -i s,/opt/cni/bin,/usr/libexec/cni, $RUNTIME",
-            "at \"/opt/cni/bin\"",
-            "sed -i s,/usr/libexec/cni,/opt/cni/bin, $RUNTIME",
-        ],
-    ] {
+    for [rule, severity, damage, advice, cure] in SURVIVED {
         admin(worker, damage);
         let report = diagnosis(worker);
-        assert!(
-            remedy(&report, rule, "warning").contains(advice) && report["verdict"] == "starts",
-            "{report:#}"
-        );
+        assert!(remedy(&report, rule, severity).contains(advice), "{report:#}");
+        assert_eq!(report["verdict"], "starts", "{report:#}");
         cured_by(worker, cure);
     }
 }
