@@ -32,7 +32,8 @@ verify-node: $(COMPILED)
 verify-vm: $(COMPILED)
 	scripts/verify-vm $(KUBESMITH) $(VERIFY_FLAGS)
 
-test: setup
+test:
+	@scripts/setup --quick
 	cargo test --locked --no-fail-fast -- --skip slow::
 
 test-all: setup
@@ -43,7 +44,8 @@ test-sweep: setup
 	cargo test --locked --test cluster -- --test-threads 1 sweep::
 	KUBESMITH_LARGE_PROGRAMS=1 cargo test --locked --test verify -- broken::
 
-lint: setup
+lint:
+	@scripts/setup --quick
 	cargo fmt --check
 	cargo clippy --locked --all-targets --all-features -- -D warnings
 	grep -rlIE '^#!.*\b(ba)?sh$$|^# shellcheck shell=' --exclude='*.j2' --exclude-dir=golden .ci benches examples fuzz/run pkg scripts templates tests | xargs shellcheck

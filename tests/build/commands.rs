@@ -26,23 +26,6 @@ fn the_starter_builds_with_or_without_its_comments_and_is_never_overwritten() {
 }
 
 #[test]
-fn the_schema_accepts_the_examples_and_refuses_a_typo() {
-    let sandbox = Sandbox::new();
-    let python = conda_env(&["cyclonedx-python-lib", "jsonschema"]).join("bin/python");
-    let validate = |file: &str| {
-        let script = "import json, jsonschema, sys, tomllib; jsonschema.validate(tomllib.load(open(sys.argv[1], \"rb\")), json.load(sys.stdin))";
-        sandbox.sh(&format!("kubesmith init --schema | {} -c '{script}' {file}", python.display()))
-    };
-    for example in ["starlingx", "kubespray", "containerd"] {
-        validate(project(&format!("examples/{example}/kubesmith.toml")).to_str().unwrap()).ok();
-    }
-    sandbox.write("args.toml", "kubelet.extra-args = { v = 2, a = true, b = 'c', d = ['e', 1] }");
-    validate("args.toml").ok();
-    sandbox.write("typo.toml", "[package.kubelet.service]\nstart-dealy = '5s'");
-    validate("typo.toml").says(1, &["start-dealy"]);
-}
-
-#[test]
 fn every_command_has_an_example_a_manual_page_and_completions() {
     let sandbox = Sandbox::new();
     sandbox.kubesmith("man --out man").ok();
@@ -68,4 +51,28 @@ fn every_command_has_an_example_a_manual_page_and_completions() {
         "source <(kubesmith completions bash); COMP_WORDS=(kubesmith build --dry); COMP_CWORD=2
                     _kubesmith kubesmith --dry build; echo ${COMPREPLY[*]}";
     assert_eq!(sandbox.sh(complete).ok(), "--dry-run\n");
+}
+
+/// Needs conda.
+mod slow {
+    use super::*;
+
+    #[test]
+    fn the_schema_accepts_the_examples_and_refuses_a_typo() {
+        let sandbox = Sandbox::new();
+        let python = conda_env(&["cyclonedx-python-lib", "jsonschema"]).join("bin/python");
+        let validate = |file: &str| {
+            let script = "import json, jsonschema, sys, tomllib; jsonschema.validate(tomllib.load(open(sys.argv[1], \"rb\")), json.load(sys.stdin))";
+            sandbox
+                .sh(&format!("kubesmith init --schema | {} -c '{script}' {file}", python.display()))
+        };
+        for example in ["starlingx", "kubespray", "containerd"] {
+            validate(project(&format!("examples/{example}/kubesmith.toml")).to_str().unwrap()).ok();
+        }
+        sandbox
+            .write("args.toml", "kubelet.extra-args = { v = 2, a = true, b = 'c', d = ['e', 1] }");
+        validate("args.toml").ok();
+        sandbox.write("typo.toml", "[package.kubelet.service]\nstart-dealy = '5s'");
+        validate("typo.toml").says(1, &["start-dealy"]);
+    }
 }

@@ -1,6 +1,6 @@
 //! The manual's commands run, its config files build, and its links lead somewhere.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::common::manual::{blocks, commands, page};
@@ -99,12 +99,57 @@ fn each_config_in_the_reference_builds() {
     }
 }
 
-#[test]
-fn links_lead_to_files() {
-    for (path, page) in pages() {
-        let targets = page.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
-        for target in targets.filter(|target| !target.contains("://")) {
-            assert!(path.parent().unwrap().join(target).exists(), "{}: {target}", path.display());
+/// A page's lines, less those of its code blocks.
+fn prose(page: &str) -> impl Iterator<Item = &str> {
+    page.split("```").step_by(2).flat_map(str::lines)
+}
+
+/// The anchor that GitHub gives to a line, if that is a heading.
+fn anchor_of(line: &str) -> Option<String> {
+    let title = line.strip_prefix('#')?.trim_start_matches('#').strip_prefix(' ')?;
+    let mut anchor = title.trim().to_lowercase().replace(' ', "-");
+    anchor.retain(|letter| letter.is_alphanumeric() || letter == '-' || letter == '_');
+    Some(anchor)
+}
+
+fn leads_somewhere(from: &Path, link: &str) -> bool {
+    let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+    let target = if file.is_empty() { from.to_owned() } else { from.parent().unwrap().join(file) };
+    if anchor.is_empty() {
+        return target.exists();
+    }
+    let page = std::fs::read_to_string(target).unwrap_or_default();
+    prose(&page).filter_map(anchor_of).any(|heading| heading == anchor)
+}
+
+fn dead_links(path: &Path) -> Vec<String> {
+    let page = std::fs::read_to_string(path).unwrap();
+    let mut dead = Vec::new();
+    for rest in prose(&page).flat_map(|line| line.split("](").skip(1)) {
+        let link = rest.split(')').next().unwrap();
+        if !link.contains("://") && !leads_somewhere(path, link) {
+            dead.push(link.to_owned());
         }
     }
+    dead
+}
+
+#[test]
+fn links_lead_to_files_and_headings() {
+    let manual = pages().into_iter().map(|(path, _)| path);
+    let mut dead = Vec::new();
+    for path in manual.chain(["CHANGELOG.md", "tests/fixtures/README.md"].map(project)) {
+        dead.extend(dead_links(&path).iter().map(|link| format!("{}: {link}", path.display())));
+    }
+    assert!(dead.is_empty(), "{dead:#?}");
+}
+
+#[test]
+fn a_dead_link_or_anchor_is_found() {
+    let sandbox = Sandbox::new();
+    sandbox.write("other.md", "## A `--set` key's value\n```toml\n# comment\n```\n");
+    let links = "# Top\n[a](#top) [b](other.md) [c](other.md#a---set-keys-value)
+                 [d](#bottom) [e](gone.md) [f](other.md#top) [g](other.md#comment)";
+    let path = sandbox.write("page.md", links);
+    assert_eq!(dead_links(&path), ["#bottom", "gone.md", "other.md#top", "other.md#comment"]);
 }

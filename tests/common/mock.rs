@@ -6,8 +6,9 @@ use super::{Sandbox, host, path_with_kubesmith};
 
 impl Sandbox {
     /// Puts a `podman` first on the command's PATH that logs each call, then runs `script`, then the real one.
+    /// A script that always exits needs no real one.
     pub fn mock_podman(&self, command: &mut Command, script: &str) {
-        let real = self.sh("command -v podman").ok();
+        let real = self.sh("command -v podman || echo false").ok();
         let log = self.path("podman.log");
         let lines = [
             &format!("#!/bin/bash\nreal={real}echo \"$*\" >>{log:?}"),

@@ -124,22 +124,6 @@ fn a_kill_during_a_download_leaves_nothing_that_the_next_run_keeps() {
 }
 
 #[test]
-fn a_full_or_read_only_cache_is_the_machines_fault_unless_it_has_everything() {
-    let mirror = Mirror::new();
-    let on = |mount: &str| {
-        let script =
-            format!("mkdir -p .cache; mount {mount} .cache; {KUBESMITH} lock {JUST_KUBELET}");
-        run(mirror.isolated("unshare", "--map-root-user --mount sh -ec").arg(script))
-    };
-    mirror.publish(KUBELET, &other_kubelet(), "");
-    on("-t tmpfs -o size=64k tmpfs").says(3, &["No space left"]);
-    assert_eq!(mirror.server.gets(KUBELET), 1);
-    on("--bind -o ro .cache").says(3, &["Read-only", "XDG_CACHE_HOME"]);
-    mirror.lock_kubelet().ok();
-    on("--bind -o ro .cache").ok();
-}
-
-#[test]
 fn the_cache_falls_back_to_home() {
     let mirror = Mirror::new();
     let mut command = mirror.command(&build_kubelet(""));
@@ -147,16 +131,37 @@ fn the_cache_falls_back_to_home() {
     assert!(mirror.sandbox.path("home").join(kubelet_in_cache()).exists());
 }
 
-/// As a user with no entry in /etc/passwd either, as containers often run.
-#[test]
-fn with_no_home_only_a_download_needs_a_cache() {
-    let mirror = Mirror::new();
-    let homeless = |args: &str| {
-        let mut command = mirror.isolated("unshare", "--map-user=54321 --map-group=54321");
-        run(command.arg(KUBESMITH).args(args.split_whitespace()).env_remove("XDG_CACHE_HOME"))
-    };
-    homeless(&build_kubelet("")).says(3, &["no HOME", "set XDG_CACHE_HOME"]);
-    assert_eq!(mirror.server.connections(), 0);
-    mirror.sandbox.write("bin/kubelet", kubelet());
-    homeless("build --binaries bin").ok();
+/// Needs root, or a kernel that gives user namespaces to every user.
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_full_or_read_only_cache_is_the_machines_fault_unless_it_has_everything() {
+        let mirror = Mirror::new();
+        let on = |mount: &str| {
+            let script =
+                format!("mkdir -p .cache; mount {mount} .cache; {KUBESMITH} lock {JUST_KUBELET}");
+            run(mirror.isolated("unshare", "--map-root-user --mount sh -ec").arg(script))
+        };
+        mirror.publish(KUBELET, &other_kubelet(), "");
+        on("-t tmpfs -o size=64k tmpfs").says(3, &["No space left"]);
+        assert_eq!(mirror.server.gets(KUBELET), 1);
+        on("--bind -o ro .cache").says(3, &["Read-only", "XDG_CACHE_HOME"]);
+        mirror.lock_kubelet().ok();
+        on("--bind -o ro .cache").ok();
+    }
+
+    /// As a user with no entry in /etc/passwd either, as containers often run.
+    #[test]
+    fn with_no_home_only_a_download_needs_a_cache() {
+        let mirror = Mirror::new();
+        let homeless = |args: &str| {
+            let mut command = mirror.isolated("unshare", "--map-user=54321 --map-group=54321");
+            run(command.arg(KUBESMITH).args(args.split_whitespace()).env_remove("XDG_CACHE_HOME"))
+        };
+        homeless(&build_kubelet("")).says(3, &["no HOME", "set XDG_CACHE_HOME"]);
+        assert_eq!(mirror.server.connections(), 0);
+        mirror.sandbox.write("bin/kubelet", kubelet());
+        homeless("build --binaries bin").ok();
+    }
 }

@@ -140,17 +140,12 @@ fn agrees_with(image: &str, seeds: std::ops::Range<u64>) {
     );
 }
 
-#[test]
-fn with_systemd_257() {
-    agrees_with("debian13", 0..300);
-}
-
 mod slow {
     use super::agrees_with;
 
     #[test]
-    fn with_systemd_257_on_more_cases() {
-        agrees_with("debian13", 300..800);
+    fn with_systemd_257() {
+        agrees_with("debian13", 0..800);
     }
 
     mod sweep {

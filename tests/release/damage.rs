@@ -12,32 +12,6 @@ fn sound() -> Publisher {
 }
 
 #[test]
-fn the_check_finds_any_file_deleted_emptied_or_changed() {
-    let publisher = sound();
-    let files = publisher.files("repo");
-    assert!(files.len() > 30);
-    for (name, bytes) in files {
-        let path = publisher.path("repo").join(&name);
-        let mut changed = bytes.clone();
-        changed[bytes.len() * 2 / 3] ^= 1;
-        for damaged in [None, Some(Vec::new()), Some(changed)] {
-            match &damaged {
-                Some(damaged) => std::fs::write(&path, damaged).unwrap(),
-                None => std::fs::remove_file(&path).unwrap(),
-            }
-            let ran = publisher.kubesmith("channel check repo");
-            assert_eq!(
-                ran.code,
-                Some(1),
-                "{name} with {:?} bytes: {ran:#?}",
-                damaged.map(|it| it.len())
-            );
-        }
-        std::fs::write(path, bytes).unwrap();
-    }
-}
-
-#[test]
 fn publishing_again_mends_indexes_packages_and_manifests() {
     let publisher = sound();
     for damage in [
@@ -93,4 +67,35 @@ fn the_check_wants_the_right_key_and_a_live_one() {
     publisher.sh("faketime -f +2d kubesmith channel check repo").says(1, &["expired on"]);
     publisher.sh("find repo -name '*.asc' -delete -o -name '*.key' -delete -o -name '*.gpg' -delete -o -name InRelease -delete").ok();
     publisher.kubesmith("channel check repo --allow unsigned").says(1, &["lost its signatures"]);
+}
+
+/// Runs the check three times for each file.
+mod slow {
+    use super::*;
+
+    #[test]
+    fn the_check_finds_any_file_deleted_emptied_or_changed() {
+        let publisher = sound();
+        let files = publisher.files("repo");
+        assert!(files.len() > 30);
+        for (name, bytes) in files {
+            let path = publisher.path("repo").join(&name);
+            let mut changed = bytes.clone();
+            changed[bytes.len() * 2 / 3] ^= 1;
+            for damaged in [None, Some(Vec::new()), Some(changed)] {
+                match &damaged {
+                    Some(damaged) => std::fs::write(&path, damaged).unwrap(),
+                    None => std::fs::remove_file(&path).unwrap(),
+                }
+                let ran = publisher.kubesmith("channel check repo");
+                assert_eq!(
+                    ran.code,
+                    Some(1),
+                    "{name} with {:?} bytes: {ran:#?}",
+                    damaged.map(|it| it.len())
+                );
+            }
+            std::fs::write(path, bytes).unwrap();
+        }
+    }
 }

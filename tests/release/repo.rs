@@ -38,35 +38,6 @@ fn lays_out_upstreams_shape_with_the_key_and_the_signed_manifest() {
 }
 
 #[test]
-fn yum_indexes_say_what_createrepo_would() {
-    let publisher = Publisher::new();
-    let config = r#"
-        maintainer = "A & B <ab@example.org>"
-        [package.kubelet]
-        summary = "</summary> & \"é\" ]]>"
-        provides = ["node-agent = 1.2-3"]
-        conflicts = ["old < 2", "new > 3"]
-        replaces = ["older <= 1"]
-    "#;
-    publisher.write("kubesmith.toml", config);
-    publisher.build("1.34.0-rc.1", "--out odd --distro el9");
-    publisher.kubesmith(&format!("{PUBLISH} odd")).ok();
-    publisher
-        .sh(&format!(
-            "mkdir theirs; createrepo_c --no-database --general-compress-type gz -o theirs {RPMS}"
-        ))
-        .ok();
-    for index in ["primary", "filelists", "other"] {
-        // One tag a line. The time of a file is the only thing that they take from the disk.
-        let [ours, theirs] = [RPMS, "theirs"].map(|folder| {
-            let tidy = r#"sed -E 's/^ +//; s/ file="[0-9]+"//; s/ xmlns:rpm="[^"]+"//; s/&quot;/"/g' | sort -u"#;
-            publisher.sh(&format!("zcat {folder}/repodata/*-{index}.xml.gz | {tidy}")).ok()
-        });
-        assert_eq!(ours, theirs, "{index}");
-    }
-}
-
-#[test]
 fn merges_folders_into_channels_and_keeps_old_versions() {
     let publisher = published();
     publisher.write(&format!("{DEBS}/index.html"), "someone else's");
@@ -257,4 +228,38 @@ fn one_fix_is_one_advisory_where_the_release_field_has_a_suffix() {
     let advisories = publisher.sh(&format!("zcat {RPMS}/repodata/*updateinfo*")).ok();
     assert!(advisories.contains("agent-1-1.kube1.34.el9"), "{advisories}");
     assert_eq!(advisories.matches("<update ").count(), 1, "{advisories}");
+}
+
+/// Needs createrepo_c.
+mod slow {
+    use super::*;
+
+    #[test]
+    fn yum_indexes_say_what_createrepo_would() {
+        let publisher = Publisher::new();
+        let config = r#"
+            maintainer = "A & B <ab@example.org>"
+            [package.kubelet]
+            summary = "</summary> & \"é\" ]]>"
+            provides = ["node-agent = 1.2-3"]
+            conflicts = ["old < 2", "new > 3"]
+            replaces = ["older <= 1"]
+        "#;
+        publisher.write("kubesmith.toml", config);
+        publisher.build("1.34.0-rc.1", "--out odd --distro el9");
+        publisher.kubesmith(&format!("{PUBLISH} odd")).ok();
+        publisher
+            .sh(&format!(
+                "mkdir theirs; createrepo_c --no-database --general-compress-type gz -o theirs {RPMS}"
+            ))
+            .ok();
+        for index in ["primary", "filelists", "other"] {
+            // One tag a line. The time of a file is the only thing that they take from the disk.
+            let [ours, theirs] = [RPMS, "theirs"].map(|folder| {
+                let tidy = r#"sed -E 's/^ +//; s/ file="[0-9]+"//; s/ xmlns:rpm="[^"]+"//; s/&quot;/"/g' | sort -u"#;
+                publisher.sh(&format!("zcat {folder}/repodata/*-{index}.xml.gz | {tidy}")).ok()
+            });
+            assert_eq!(ours, theirs, "{index}");
+        }
+    }
 }

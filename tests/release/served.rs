@@ -117,50 +117,6 @@ fn a_repository_of_apt_ftparchive_fails_where_apt_does() {
 }
 
 #[test]
-fn a_repository_of_createrepo_c_is_checked_to_each_rpms_signature() {
-    let site = Site::new();
-    let script = format!(
-        "cp -a dist unsigned; cp -a dist foreign; kubesmith sign dist --key key.asc; kubesmith sign foreign --key other.asc
-         mkdir -p whole/x86_64; cp $(find dist -name '*.rpm') whole/x86_64; cd whole; index_rpms; test -f x86_64/{RPM}"
-    );
-    site.sh(&script).ok();
-    let replace = |build: &str| format!("cp $(find ../{build} -name {RPM}) x86_64; index_rpms");
-    for (damage, code, phrase) in [
-        ("true", 0, "2 packages"),
-        (
-            "index_rpms --general-compress-type xz --checksum sha512 --simple-md-filenames",
-            0,
-            "sound",
-        ),
-        (
-            "index_rpms --baseurl http://elsewhere.invalid/",
-            0,
-            "2 of its rpms lie at another address",
-        ),
-        (&replace("unsigned"), 0, "gpgcheck=1 would refuse 1 unsigned rpm"),
-        (&replace("foreign"), 1, &*format!("untrusted-key: x86_64/{RPM} is signed with key")),
-        (&format!("rm x86_64/{RPM}"), 1, &format!("x86_64/{RPM} is missing")),
-        (&format!("echo >>x86_64/{RPM}"), 1, "is not the file that its index lists"),
-        ("rm repodata/*primary.xml*", 1, "primary.xml.gz is missing"),
-        ("echo | tee repodata/*filelists.xml*", 1, "filelists.xml.gz is not the file"),
-        ("echo >>repodata/repomd.xml", 1, "is not a signature of the index that is served"),
-        ("rm repodata/repomd.xml.asc", 1, "unsigned: repodata/repomd.xml has no signature"),
-        ("cp ../other.pub repodata/repomd.xml.key", 1, "repomd.xml.key does not hold the key"),
-        ("rm -r repodata", 1, "repodata/repomd.xml is missing"),
-        ("rm x86_64/*cni*; index_rpms", 1, "it needs kubernetes-cni"),
-    ] {
-        site.copy_and("whole", damage);
-        site.check("site", FOR_DNF).says(code, &[phrase]);
-    }
-    site.check("whole", "--distro el7 --public-key key.pub").says(1, &["Ed25519 needs rpm 4.16"]);
-
-    // dnf escapes a `+`, and zypper does not.
-    site.copy_and("whole", &format!("mv x86_64/{RPM} x86_64/kubelet+1.rpm; index_rpms"));
-    site.check("site", FOR_DNF).says(0, &["sound"]);
-    site.check("site", "--distro suse15").says(1, &["kubelet+1.rpm is missing"]);
-}
-
-#[test]
 fn a_key_fails_a_month_before_it_expires() {
     let site = Site::new();
     site.publisher.key("short", "ed25519 sign 100d");
@@ -217,4 +173,54 @@ fn a_url_needs_a_distro_and_may_hold_credentials_that_are_never_shown() {
         .sh(&format!("kubesmith -v channel check {url}/private/{DEBS} {FOR_APT} --json"))
         .exits(0);
     assert!(!ran.stdout.contains("secret") && !ran.stderr.contains("secret"));
+}
+
+/// Needs createrepo_c.
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_repository_of_createrepo_c_is_checked_to_each_rpms_signature() {
+        let site = Site::new();
+        let script = format!(
+            "cp -a dist unsigned; cp -a dist foreign; kubesmith sign dist --key key.asc; kubesmith sign foreign --key other.asc
+             mkdir -p whole/x86_64; cp $(find dist -name '*.rpm') whole/x86_64; cd whole; index_rpms; test -f x86_64/{RPM}"
+        );
+        site.sh(&script).ok();
+        let replace = |build: &str| format!("cp $(find ../{build} -name {RPM}) x86_64; index_rpms");
+        for (damage, code, phrase) in [
+            ("true", 0, "2 packages"),
+            (
+                "index_rpms --general-compress-type xz --checksum sha512 --simple-md-filenames",
+                0,
+                "sound",
+            ),
+            (
+                "index_rpms --baseurl http://elsewhere.invalid/",
+                0,
+                "2 of its rpms lie at another address",
+            ),
+            (&replace("unsigned"), 0, "gpgcheck=1 would refuse 1 unsigned rpm"),
+            (&replace("foreign"), 1, &*format!("untrusted-key: x86_64/{RPM} is signed with key")),
+            (&format!("rm x86_64/{RPM}"), 1, &format!("x86_64/{RPM} is missing")),
+            (&format!("echo >>x86_64/{RPM}"), 1, "is not the file that its index lists"),
+            ("rm repodata/*primary.xml*", 1, "primary.xml.gz is missing"),
+            ("echo | tee repodata/*filelists.xml*", 1, "filelists.xml.gz is not the file"),
+            ("echo >>repodata/repomd.xml", 1, "is not a signature of the index that is served"),
+            ("rm repodata/repomd.xml.asc", 1, "unsigned: repodata/repomd.xml has no signature"),
+            ("cp ../other.pub repodata/repomd.xml.key", 1, "repomd.xml.key does not hold the key"),
+            ("rm -r repodata", 1, "repodata/repomd.xml is missing"),
+            ("rm x86_64/*cni*; index_rpms", 1, "it needs kubernetes-cni"),
+        ] {
+            site.copy_and("whole", damage);
+            site.check("site", FOR_DNF).says(code, &[phrase]);
+        }
+        site.check("whole", "--distro el7 --public-key key.pub")
+            .says(1, &["Ed25519 needs rpm 4.16"]);
+
+        // dnf escapes a `+`, and zypper does not.
+        site.copy_and("whole", &format!("mv x86_64/{RPM} x86_64/kubelet+1.rpm; index_rpms"));
+        site.check("site", FOR_DNF).says(0, &["sound"]);
+        site.check("site", "--distro suse15").says(1, &["kubelet+1.rpm is missing"]);
+    }
 }

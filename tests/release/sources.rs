@@ -17,41 +17,6 @@ fn signed() -> Publisher {
 }
 
 #[test]
-fn debians_archive_tools_accept_an_upload_and_refuse_a_tampered_one() {
-    let publisher = signed();
-    publisher.write(
-        "dput.cf",
-        format!("[here]\nmethod = local\nincoming = {}\n", publisher.path("incoming").display()),
-    );
-    let fingerprint = publisher.fingerprint("key");
-    publisher.write(
-        "archive/conf/distributions",
-        "Codename: stable\nArchitectures: source amd64\nComponents: main\nUploaders: uploaders\n",
-    );
-    publisher.write("archive/conf/uploaders", format!("allow * by key {}\n", &fingerprint[24..]));
-    publisher.sh("mkdir incoming; gpg --export key >keyring.gpg").ok();
-    let judges = [
-        format!("dscverify --no-default-keyrings --keyring $PWD/keyring.gpg {CHANGES}"),
-        format!("dput --force --config dput.cf here {CHANGES}"),
-        format!(
-            "rm -rf archive/db archive/pool; reprepro -b archive include stable {CHANGES}; reprepro -b archive list stable"
-        ),
-        format!("rm -rf unpacked; dpkg-source --require-strong-checksums -x {DSC} unpacked"),
-    ];
-    publisher
-        .sh(&judges.join("\n"))
-        .says(0, &["source: kubelet 1.34.3-1.debian12", "amd64: kubelet"]);
-    publisher
-        .sh("cmp unpacked/binaries-1/amd64/kubelet bin-1.34.3/kubelet; ls incoming/*.buildinfo")
-        .ok();
-    publisher.corrupt("dist/debian12/kubelet_1.34.3.orig-binaries-1.tar.xz");
-    for judge in judges {
-        assert_ne!(publisher.sh(&judge).code, Some(0), "{judge}");
-    }
-    publisher.kubesmith(&format!("inspect {DSC}")).says(2, &["does not match its checksum"]);
-}
-
-#[test]
 fn they_are_reproducible_signed_once_and_opened_like_any_package() {
     let publisher = signed();
     let before = publisher.files("dist");
@@ -155,4 +120,48 @@ fn a_tarball_is_compared_with_its_own_distros_copy() {
         kubesmith build --source --out two --binaries arm --distro debian13
         kubesmith reproduce two --binaries bin-1.34.3 --binaries arm --against two";
     publisher.sh(script).ok();
+}
+
+/// Needs devscripts, dput and reprepro.
+mod slow {
+    use super::*;
+
+    #[test]
+    fn debians_archive_tools_accept_an_upload_and_refuse_a_tampered_one() {
+        let publisher = signed();
+        publisher.write(
+            "dput.cf",
+            format!(
+                "[here]\nmethod = local\nincoming = {}\n",
+                publisher.path("incoming").display()
+            ),
+        );
+        let fingerprint = publisher.fingerprint("key");
+        publisher.write(
+            "archive/conf/distributions",
+            "Codename: stable\nArchitectures: source amd64\nComponents: main\nUploaders: uploaders\n",
+        );
+        publisher
+            .write("archive/conf/uploaders", format!("allow * by key {}\n", &fingerprint[24..]));
+        publisher.sh("mkdir incoming; gpg --export key >keyring.gpg").ok();
+        let judges = [
+            format!("dscverify --no-default-keyrings --keyring $PWD/keyring.gpg {CHANGES}"),
+            format!("dput --force --config dput.cf here {CHANGES}"),
+            format!(
+                "rm -rf archive/db archive/pool; reprepro -b archive include stable {CHANGES}; reprepro -b archive list stable"
+            ),
+            format!("rm -rf unpacked; dpkg-source --require-strong-checksums -x {DSC} unpacked"),
+        ];
+        publisher
+            .sh(&judges.join("\n"))
+            .says(0, &["source: kubelet 1.34.3-1.debian12", "amd64: kubelet"]);
+        publisher
+            .sh("cmp unpacked/binaries-1/amd64/kubelet bin-1.34.3/kubelet; ls incoming/*.buildinfo")
+            .ok();
+        publisher.corrupt("dist/debian12/kubelet_1.34.3.orig-binaries-1.tar.xz");
+        for judge in judges {
+            assert_ne!(publisher.sh(&judge).code, Some(0), "{judge}");
+        }
+        publisher.kubesmith(&format!("inspect {DSC}")).says(2, &["does not match its checksum"]);
+    }
 }

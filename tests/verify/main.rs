@@ -5,9 +5,6 @@
 #[path = "../common/mod.rs"]
 mod common;
 
-mod contract;
-mod machine;
-mod reports;
 mod selection;
 mod slow;
 mod support;

@@ -1,16 +1,22 @@
-//! Which packages go together, and bad input. None of this needs a host.
+//! Which packages go together, and bad input. None of this needs an engine.
 
+use crate::common::{Ran, run};
 use crate::support::Bench;
 
-/// With no image for any distro, each target is reported as left out, or as the cause of the error.
-#[track_caller]
-fn targets(bench: &Bench, args: &str) -> Vec<String> {
-    let mut command = bench.offline(&format!("--json {args}"));
+/// Runs `verify` on an engine that has no image.
+fn without_hosts(bench: &Bench, args: &str) -> Ran {
+    let mut command = bench.offline(args);
     bench.mock_podman(
         &mut command,
         r#"[ "$1" = info ] || exit 125; echo '{"host":{"arch":"s390x"}}'; exit"#,
     );
-    let ran = crate::common::run(&mut command).exits(3);
+    run(&mut command)
+}
+
+/// With no image for any distro, each target is reported as left out, or as the cause of the error.
+#[track_caller]
+fn targets(bench: &Bench, args: &str) -> Vec<String> {
+    let ran = without_hosts(bench, &format!("--json {args}")).exits(3);
     if let Some(named) = ran.stderr.strip_prefix("error: no host for ") {
         return vec![named.split(':').next().unwrap().to_owned()];
     }
@@ -28,7 +34,7 @@ fn every_distro_and_version_is_a_target() {
     assert_eq!(targets(&bench, "dist/el9 ./dist/el9/../el9"), ["el9"]);
     bench.sh("mkdir loose; cp dist/el9/* loose").ok();
     assert_eq!(targets(&bench, "loose"), ["el9"]);
-    bench.verify("loose dist").says(2, &["are both kubelet 1.34.3-1.el9"]);
+    without_hosts(&bench, "loose dist").says(2, &["are both kubelet 1.34.3-1.el9"]);
 }
 
 #[test]
@@ -52,7 +58,7 @@ fn packages_that_name_no_distro_go_where_the_flags_say() {
     assert_eq!(targets(&bench, "theirs"), ["debian12", "debian13", "ubuntu24.04"]);
     assert_eq!(targets(&bench, "theirs --distro jammy"), ["ubuntu22.04"]);
     assert_eq!(targets(&bench, "theirs --image debian11=localhost/absent"), ["debian11"]);
-    bench.verify("theirs --distro el9").says(2, &["none of the packages is for el9"]);
+    without_hosts(&bench, "theirs --distro el9").says(2, &["none of the packages is for el9"]);
 }
 
 #[test]
@@ -62,7 +68,8 @@ fn packages_for_any_distro_go_where_the_flags_say_and_never_mix_with_a_distros_o
     assert_eq!(targets(&bench, "--distro leap15"), ["suse15"]);
     assert_eq!(targets(&bench, "--distro any-rpm"), ["el9"]);
     assert_eq!(targets(&bench, "dist/any-deb --image debian11=localhost/absent"), ["debian11"]);
-    bench.verify("dist/any-deb --distro any-rpm").says(2, &["none of the packages is for any-rpm"]);
+    without_hosts(&bench, "dist/any-deb --distro any-rpm")
+        .says(2, &["none of the packages is for any-rpm"]);
     bench.build("1.34.3", "--distro el9");
     assert_eq!(targets(&bench, "dist/el9 dist/any-rpm"), ["el9/1.34.3-1", "el9/1.34.3-150500.1.1"]);
 }
@@ -78,7 +85,7 @@ fn a_distro_of_the_manifest_needs_no_config_file() {
 fn an_image_that_no_package_is_for_gets_a_warning() {
     let bench = Bench::new("debian12");
     let warns = |distro: &str| {
-        let ran = bench.verify(&format!("--image {distro}=localhost/absent"));
+        let ran = without_hosts(&bench, &format!("--image {distro}=localhost/absent"));
         ran.stderr.contains(&format!("unused, as no package is for {distro}"))
     };
     assert!(warns("el9") && !warns("debian12"));
@@ -107,6 +114,6 @@ fn bad_input_is_refused_with_its_cause() {
         ("--markdown empty", "it is a folder"),
         ("--jobs 0", "--jobs"),
     ] {
-        crate::common::run(&mut bench.offline(args)).says(2, &[cause]);
+        without_hosts(&bench, args).says(2, &[cause]);
     }
 }

@@ -12,7 +12,8 @@ fn readme() {
         .says(0, &[&format!("Built {} packages", 4 * distro_count(None))]);
     sandbox.sh("cd dist; sha256sum --check --quiet SHA256SUMS").ok();
     // `make test-all` has just run it in earnest.
-    run(sandbox.shell_in_checkout(&test).env("MAKEFLAGS", "--dry-run")).says(0, &["cargo test"]);
+    run(sandbox.shell_in_checkout(&test).env("MAKEFLAGS", "--dry-run"))
+        .says(0, &["scripts/setup --quick", "cargo test", "--skip slow::"]);
 }
 
 #[test]

@@ -1,11 +1,13 @@
 //! What only `make test-all` runs.
 
 mod docs;
+mod examples;
+mod hosts;
 mod sweep;
 
 use crate::common::host::Host;
 use crate::common::{Sandbox, project, real_binaries};
-use crate::hosts::arguments_arrive_unchanged_and_in_order;
+use hosts::arguments_arrive_unchanged_and_in_order;
 
 #[test]
 fn lintian_and_rpmlint_find_no_error_in_real_packages() {

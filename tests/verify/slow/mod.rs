@@ -1,13 +1,16 @@
 mod arguments;
 mod broken;
+mod contract;
 mod distros;
 mod docker;
 mod docs;
 mod engines;
 mod hosts;
 mod light;
+mod machine;
 mod migration;
 mod records;
+mod reports;
 mod settings;
 mod virtual_machines;
 mod whose_fault;

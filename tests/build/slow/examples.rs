@@ -1,8 +1,8 @@
 //! Each folder of examples/, built as it is and run on a booted host.
 
+use super::hosts::kubelet_command;
 use crate::common::host::Host;
 use crate::common::{Sandbox, conda_env, project};
-use crate::hosts::kubelet_command;
 
 fn copy_of(example: &str) -> Sandbox {
     let sandbox = Sandbox::with_binaries();
