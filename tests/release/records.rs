@@ -76,54 +76,6 @@ fn is_refused(publisher: &Publisher, args: &str, phrases: &[&str]) {
     assert!(publisher.files("repo") == before, "`{args}` changed the repository");
 }
 
-fn read_with_in_toto(publisher: &Publisher, folder: &str, name: &str, key: &str) -> Ran {
-    let libraries = ["securesystemslib==1.3.1", "in-toto-attestation==0.9.3"];
-    let python = run(Command::new(project("scripts/python-env")).args(libraries)).ok();
-    let record = format!("{folder}/verified/{name}.test-result");
-    publisher.sh(&format!(
-        "{} {} {record}-dsse.json {folder}/{name}; signed_by {key}.pub signed signed.sig
-         tail -c $(wc -c <{record}.json) signed | cmp - {record}.json",
-        python.trim(),
-        project("tests/release/read_envelope.py").display()
-    ))
-}
-
-#[test]
-fn a_record_is_signed_and_travels_with_its_package() {
-    let publisher = whole();
-    pass_all(&publisher);
-    publisher.key("next", "ed25519 sign never");
-    let script = format!(
-        "kubesmith sign dist --key key.asc; kubesmith {TO_TESTING}; kubesmith {PROMOTE}
-         kubesmith bundle dist --distro el9 --key key.asc --out built.tar
-         kubesmith bundle repo --channel stable/v1.34 --distro el9 --key key.asc --out published.tar
-         for it in built published; do mkdir $it; tar -C $it -xf $it.tar; done
-         kubesmith reproduce dist --binaries bin-1.34.3 --binaries cni --against repo
-         signed_by key.pub dist/SHA256SUMS; (cd dist; sha256sum --check --quiet SHA256SUMS)
-         kubesmith repo --out repo --key next.asc --old-key key.pub --resign
-         kubesmith channel check repo --public-key next.pub"
-    );
-    publisher.sh(&script).ok();
-    for (folder, name, key) in [
-        ("repo/stable/v1.34/debian12/deb", DEB, "next"),
-        ("repo/stable/v1.34/el9/rpm", RPM, "next"),
-        ("built/repo/el9/rpm", RPM, "key"),
-        ("published/repo/el9/rpm", RPM, "key"),
-    ] {
-        read_with_in_toto(&publisher, folder, name, key).ok();
-    }
-    let list = "channel list repo --channel stable/v1.34";
-    publisher
-        .kubesmith(list)
-        .says(0, &["verified on Debian 12\n", "verified on a stand-in, Debian 12\n"]);
-    let report = publisher.kubesmith(&format!("{list} --json")).exits(0).json();
-    let kubelet = &report["repositories"][1]["packages"][0];
-    assert_eq!(
-        (&kubelet["verified"], &kubelet["runs"][0]["stand-in"]),
-        (&json!("passed"), &json!(true))
-    );
-}
-
 #[test]
 fn failed_bytes_are_refused_whatever_the_config_says() {
     let publisher = whole();
@@ -245,4 +197,57 @@ fn an_import_brings_the_record_beside_it() {
     record(&publisher, "theirs/cni.deb", 1, &["install"], &[]);
     publisher.kubesmith(&import).ok();
     publisher.kubesmith("channel list repo").says(0, &["verified on Debian 12"]);
+}
+
+/// Needs in-toto's libraries, from PyPI.
+mod slow {
+    use super::*;
+
+    fn read_with_in_toto(publisher: &Publisher, folder: &str, name: &str, key: &str) -> Ran {
+        let libraries = ["securesystemslib==1.3.1", "in-toto-attestation==0.9.3"];
+        let python = run(Command::new(project("scripts/python-env")).args(libraries)).ok();
+        let record = format!("{folder}/verified/{name}.test-result");
+        publisher.sh(&format!(
+            "{} {} {record}-dsse.json {folder}/{name}; signed_by {key}.pub signed signed.sig
+             tail -c $(wc -c <{record}.json) signed | cmp - {record}.json",
+            python.trim(),
+            project("tests/release/read_envelope.py").display()
+        ))
+    }
+
+    #[test]
+    fn a_record_is_signed_and_travels_with_its_package() {
+        let publisher = whole();
+        pass_all(&publisher);
+        publisher.key("next", "ed25519 sign never");
+        let script = format!(
+            "kubesmith sign dist --key key.asc; kubesmith {TO_TESTING}; kubesmith {PROMOTE}
+             kubesmith bundle dist --distro el9 --key key.asc --out built.tar
+             kubesmith bundle repo --channel stable/v1.34 --distro el9 --key key.asc --out published.tar
+             for it in built published; do mkdir $it; tar -C $it -xf $it.tar; done
+             kubesmith reproduce dist --binaries bin-1.34.3 --binaries cni --against repo
+             signed_by key.pub dist/SHA256SUMS; (cd dist; sha256sum --check --quiet SHA256SUMS)
+             kubesmith repo --out repo --key next.asc --old-key key.pub --resign
+             kubesmith channel check repo --public-key next.pub"
+        );
+        publisher.sh(&script).ok();
+        for (folder, name, key) in [
+            ("repo/stable/v1.34/debian12/deb", DEB, "next"),
+            ("repo/stable/v1.34/el9/rpm", RPM, "next"),
+            ("built/repo/el9/rpm", RPM, "key"),
+            ("published/repo/el9/rpm", RPM, "key"),
+        ] {
+            read_with_in_toto(&publisher, folder, name, key).ok();
+        }
+        let list = "channel list repo --channel stable/v1.34";
+        publisher
+            .kubesmith(list)
+            .says(0, &["verified on Debian 12\n", "verified on a stand-in, Debian 12\n"]);
+        let report = publisher.kubesmith(&format!("{list} --json")).exits(0).json();
+        let kubelet = &report["repositories"][1]["packages"][0];
+        assert_eq!(
+            (&kubelet["verified"], &kubelet["runs"][0]["stand-in"]),
+            (&json!("passed"), &json!(true))
+        );
+    }
 }
