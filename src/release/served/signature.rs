@@ -67,15 +67,15 @@ impl Visit<'_> {
         };
 
         self.checkup.fingerprint = Some(seal.fingerprint());
-        self.checkup
-            .unchecked
-            .extend(gate::check_signer(Some(&seal), None, &self.gate.trusted).unchecked);
+        let signer = gate::check_signer(Some(&seal), None, &self.gate.trusted);
+        self.checkup.unchecked.extend(signer.unchecked);
         if findings.is_empty() {
-            seal.key
-                .expiry_warning(sign::now())
-                .into_iter()
-                .for_each(|warning| self.ui.warn(warning));
-            served.iter().for_each(|served| self.check_served_key(served, &seal.key));
+            if let Some(warning) = seal.key.expiry_warning(sign::now()) {
+                self.ui.warn(warning);
+            }
+            if let Some(served) = &served {
+                self.check_served_key(served, &seal.key);
+            }
         }
         self.checkup.findings.extend(findings);
         Ok(())

@@ -69,6 +69,21 @@ fn two_runs_lose_nothing_on_a_store_that_ignores_conditions() {
 }
 
 #[test]
+fn a_late_upload_does_not_replace_another_runs_package_on_a_store_that_ignores_conditions() {
+    let server = published();
+    server.publisher.build("1.34.4", "--distro debian12 --out ours --compression gzip:1");
+    server.publisher.build("1.34.4", "--distro debian12 --out theirs --compression xz:1");
+    hold(&server, false, |head| head.starts_with("put") && target(head).ends_with(".deb"));
+    overtake(
+        &server,
+        &format!("{PUBLISH} ours --skip-existing"),
+        &format!("{PUBLISH} theirs"),
+        CHECK,
+    );
+    assert_eq!(server.sh(&leftovers("k8s")).ok(), "");
+}
+
+#[test]
 fn publishers_at_once_lose_nothing() {
     let server = published();
     for patch in 4..7 {
@@ -123,7 +138,7 @@ fn cut_off(server: &Server, prefix: &str, command: &str, last: &'static str, is_
 fn leftovers(prefix: &str) -> String {
     format!(
         "kubesmith channel check s3://packages/{prefix} >&2
-         rclone lsf -R --files-only s3:packages/{prefix} | awk '/pending|turns/'"
+         rclone lsf -R --files-only s3:packages/{prefix} | awk '/pending|kubesmith-(turns|uploads)/'"
     )
 }
 

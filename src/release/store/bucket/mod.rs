@@ -133,8 +133,9 @@ impl Bucket {
                 }
             }
         }
-        let dead_turns = listing.keys().filter(|path| is_turn(path) && *path != turn.marker());
-        records.extend(dead_turns.cloned());
+        let left_behind =
+            listing.keys().filter(|path| is_temporary(path) && *path != turn.marker());
+        records.extend(left_behind.cloned());
         self.view.forget();
         [indexes, others, records].iter().try_for_each(|step| self.s3.delete(step, turn.deadline()))
     }
@@ -175,7 +176,7 @@ impl Bucket {
         Ok(*self.honours_conditions.get_or_init(|| honours_conditions))
     }
 
-    /// The markers of turns, and those of catalogs that were never written or have been replaced.
+    /// The temporary files, and the markers of catalogs that were never written or have been replaced.
     fn leftover_markers(&self) -> Result<BTreeSet<String>> {
         let listing = self.view.listing()?;
         let pending = listing.keys().filter_map(|path| Some((path, pending_catalog(path)?)));
@@ -183,11 +184,11 @@ impl Bucket {
             let is_current = self.view.sha256(&awaited.path)?.as_deref() == Some(awaited.sha256);
             Ok((!is_current).then(|| (*path).clone()))
         })?;
-        let turns = listing.keys().filter(|path| is_turn(path)).cloned();
-        Ok(orphans.into_iter().flatten().chain(turns).collect())
+        let temporary = listing.keys().filter(|path| is_temporary(path)).cloned();
+        Ok(orphans.into_iter().flatten().chain(temporary).collect())
     }
 }
 
-fn is_turn(path: &str) -> bool {
-    path.starts_with(turn::FOLDER)
+fn is_temporary(path: &str) -> bool {
+    path.starts_with(turn::FOLDER) || path.starts_with(writer::UPLOADS)
 }

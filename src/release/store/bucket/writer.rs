@@ -22,6 +22,8 @@ use crate::manifest::{SIGNATURE_SUFFIX, catalog};
 use crate::release::store::update::{Original, Update, catalog_signature_file, pending_file};
 use crate::release::store::{Place, side_by_side};
 
+/// Where a package waits for its real name, on a store that has no conditions.
+pub const UPLOADS: &str = ".kubesmith-uploads/";
 /// What a client asks for first, and so what leads it to every other file.
 const ENTRY_POINTS: [&str; 3] = ["InRelease", "Release", "repodata/repomd.xml"];
 const ENTRY_SIGNATURES: [&str; 2] = ["Release.gpg", "repodata/repomd.xml.asc"];
@@ -190,16 +192,17 @@ impl Writer<'_> {
         if !self.turn.is_held() {
             return Err(lost_turn());
         }
+        // Such a file cannot have a deadline, as a proxy may pass it on only once it has all of it.
+        let may_be_large = matches!(caching, Caching::Forever);
+        if may_be_large && !self.honours_conditions && !path.contains(&upload.sha256) {
+            return self.put_by_copy(path, &upload);
+        }
         let condition = if self.honours_conditions {
             Some(old_etag.map_or(Condition::Absent, Condition::Unchanged))
         } else {
             None
         };
-        // A late package harms nobody, and a proxy may pass one on only once it has all of it.
-        let deadline = match caching {
-            Caching::Forever => None,
-            Caching::Revalidate => Some(self.turn.deadline()),
-        };
+        let deadline = if may_be_large { None } else { Some(self.turn.deadline()) };
         let error = match self.s3.put(path, &upload, condition, deadline) {
             Ok(Put::Done) => return Ok(()),
             Ok(Put::ConditionFailed) => self.changed_error(path),
@@ -220,6 +223,14 @@ impl Writer<'_> {
             _ if now.as_ref().map(|stat| &stat.etag) != old_etag => Err(self.overtaken(path)),
             _ => Err(error),
         }
+    }
+
+    /// With no condition and no deadline, a late upload could replace another run's file of that name.
+    fn put_by_copy(&self, path: &str, upload: &Upload<'_>) -> Result<()> {
+        let waiting = format!("{UPLOADS}{}/{path}", upload.sha256);
+        self.s3.put(&waiting, upload, None, None)?;
+        self.s3.copy(&waiting, None, path, self.turn.deadline())?;
+        self.s3.delete_one(&waiting, Some(self.turn.deadline()))
     }
 
     fn overtaken(&self, path: &str) -> Error {
