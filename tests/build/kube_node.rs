@@ -183,7 +183,7 @@ fn lint_judges_a_config_of_ones_own() {
         with_runtime(&config, "1.7.28").kubesmith(BUILD)
     };
     own("disabled_plugins = [\"cri\"]").says(2, &["error[shipped-runtime]", "CRI plugin"]);
-    own("version = 3").says(2, &["needs containerd 2"]);
+    own("version = 3").says(2, &["reads no version above 2"]);
     own("version = 2").says(0, &["warning[shipped-runtime]", "cgroupfs"]);
 }
 
