@@ -22,10 +22,17 @@ const RACES: [(&str, &str, [Option<f64>; 3]); 8] = [
 const MEMORY_GOAL_MIB: f64 = 100.0;
 const MISSED: &str = "**missed**";
 
+/// The terminal shows the goals, and the manual only the figures.
+#[derive(Clone, Copy)]
+enum Goals {
+    Shown,
+    Hidden,
+}
+
 /// Prints the tables, and says whether every goal was met.
 pub fn publish(results: &Results) -> Result<bool> {
-    let tables = format!("{}\n{}", ratios(results)?, figures(results));
-    println!("{tables}");
+    let judged = tables(results, Goals::Shown)?;
+    println!("{judged}");
     if std::env::var_os("KUBESMITH_UPDATE_DOCS").is_some() {
         const MARK: &str = "<!-- make bench -->\n";
         let docs = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs");
@@ -33,13 +40,21 @@ pub fn publish(results: &Results) -> Result<bool> {
         let [before, _, after] = page.split(MARK).collect::<Vec<_>>()[..] else {
             return Err("docs/performance.md has lost its marks".into());
         };
-        fs::write(docs.join("performance.md"), format!("{before}{MARK}\n{tables}\n{MARK}{after}"))?;
+        let plain = tables(results, Goals::Hidden)?;
+        fs::write(docs.join("performance.md"), format!("{before}{MARK}\n{plain}\n{MARK}{after}"))?;
         fs::write(docs.join("performance.svg"), chart(results))?;
     }
-    Ok(!tables.contains(MISSED))
+    Ok(!judged.contains(MISSED))
 }
 
-fn against(value: f64, goal: Option<f64>) -> String {
+fn tables(results: &Results, goals: Goals) -> Result<String> {
+    Ok(format!("{}\n{}", ratios(results, goals)?, figures(results, goals)))
+}
+
+fn against(value: f64, goal: Option<f64>, goals: Goals) -> String {
+    if matches!(goals, Goals::Hidden) {
+        return String::new();
+    }
     match goal {
         Some(goal) if value > goal => {
             format!(" (goal {}, {MISSED})", (goal * 100.0).round() / 100.0)
@@ -49,25 +64,26 @@ fn against(value: f64, goal: Option<f64>) -> String {
     }
 }
 
-fn ratios(results: &Results) -> Result<String> {
+fn ratios(results: &Results, goals: Goals) -> Result<String> {
     let fields = |name: &str| {
         let (_, it) = results.iter().find(|(it, _)| *it == name).ok_or("no such entrant")?;
         Result::Ok([it.seconds, it.bytes, it.peak_mib])
     };
     let mut table =
         "| ours | against | time | bytes | peak memory |\n|---|---|---|---|---|\n".to_owned();
-    for (ours, theirs, goals) in RACES {
-        let cells = fields(ours)?.into_iter().zip(fields(theirs)?).zip(goals);
-        let cells: Vec<String> =
-            cells.map(|((a, b), goal)| format!("{:.2}{}", a / b, against(a / b, goal))).collect();
+    for (ours, theirs, limits) in RACES {
+        let cells = fields(ours)?.into_iter().zip(fields(theirs)?).zip(limits);
+        let cells: Vec<String> = cells
+            .map(|((a, b), goal)| format!("{:.2}{}", a / b, against(a / b, goal, goals)))
+            .collect();
         table += &format!("| {ours} | {theirs} | {} |\n", cells.join(" | "));
     }
     Ok(table)
 }
 
-fn figures(results: &Results) -> String {
+fn figures(results: &Results, goals: Goals) -> String {
     let row = |(name, it): &(&str, Measure)| {
-        let goal = against(it.peak_mib, (*name == "kubesmith").then_some(MEMORY_GOAL_MIB));
+        let goal = against(it.peak_mib, (*name == "kubesmith").then_some(MEMORY_GOAL_MIB), goals);
         format!(
             "| {name} | {:.2} | {:.1} | {:.0}{goal} |\n",
             it.seconds,

@@ -10,7 +10,7 @@ const URL: &str = "http://127.0.0.1:8080/repo";
 const KEYRING: &str =
     "export GNUPGHOME=$PWD/gnupg; mkdir -m 700 gnupg; trap 'gpgconf --kill gpg-agent' EXIT";
 
-fn shown() -> [String; 15] {
+fn shown() -> [String; 16] {
     commands("docs/tutorial.md")
 }
 
@@ -43,7 +43,8 @@ fn leads_from_nothing_to_a_node() {
     follow(&mirror, &verify).says(0, &["\n1 passed"]);
     let config = blocks(&page, "toml").concat().replace(SHOWN_URL, URL);
     sandbox.write("kubesmith.toml", sandbox.read("kubesmith.toml") + &config);
-    follow(&mirror, &format!("{KEYRING}\n{}", publish.join("\n"))).says(0, &["6 packages  sound"]);
+    follow(&mirror, &format!("{KEYRING}\n{}", publish.join("\n")))
+        .says(0, &["6 packages  sound", "Nothing to do."]);
 
     let node = Host::boot("debian12");
     node.copy_in(sandbox.path("repo"), "/srv/repo");
