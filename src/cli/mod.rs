@@ -71,7 +71,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Verb {
-    Ship(ship::Args),
+    Ship(Box<ship::Args>),
     Build(build::Args),
     Verify(verify::Args),
     Lint(lint::Args),
@@ -142,7 +142,7 @@ fn dispatch(Cli { config, verbose, quiet, command }: Cli) -> Result<Outcome> {
     let path = config.as_deref();
     match command {
         Verb::Ship(args) => {
-            with_changed_config(path, args.set.clone(), ui, |config| ship::run(args, config, ui))
+            with_changed_config(path, args.set.clone(), ui, |config| ship::run(*args, config, ui))
         }
         Verb::Build(args) => {
             with_changed_config(path, args.set.clone(), ui, |config| build::run(args, config, ui))

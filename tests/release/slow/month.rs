@@ -221,9 +221,9 @@ fn a_month_of_nights() {
         "kubesmith channel rollback {BUCKET} --channel stable/v1.34 --to good --key key.asc --json"
     );
     let report = site.on_day(20, &rollback).exits(0).json();
-    site.quiet_nights(21..=21);
-    site.night(22).ok();
-    site.quiet_nights(23..=30);
+    // This night deletes the files that stayed a day for old indexes.
+    site.night(21).ok();
+    site.quiet_nights(22..=30);
     site.serve();
     for (node, repository) in nodes.iter().zip(report["repositories"].as_array().unwrap()) {
         let downgrade = repository["downgrade"][0].as_str().unwrap();
