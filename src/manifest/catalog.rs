@@ -141,6 +141,9 @@ pub struct KeptOut {
     /// `None` where it was not recorded.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Reason>,
+    /// For a withdrawal that holds on every distro: its version without the distro's part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub common_version: Option<String>,
     /// Nodes may have it still.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub subscribes: Option<Subscribes>,
@@ -299,6 +302,7 @@ impl Catalog {
             dist_tag: self.distro.dist_tag.clone(),
             unsigned_sha256: logged.unsigned_sha256.clone(),
             reason: None,
+            common_version: None,
             subscribes: None,
             record: None,
         }

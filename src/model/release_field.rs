@@ -6,7 +6,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Format, PackageVersion};
+use super::{DistroId, Format, PackageVersion};
 
 /// The field without the distro's tag.
 pub fn release_stem<'a>(
@@ -35,15 +35,34 @@ pub fn release_stem<'a>(
 /// The field as upstream's build service writes it: revision 2 is `2.1` in a deb, and `150500.2.1` in an rpm.
 /// The `.1` follows the revision's first number, so that `1+fix1` and `1.1` still sort above `1`.
 pub fn upstream_release(stem: &str, format: Format) -> String {
-    let prefix = match format {
-        Format::Deb => "",
-        Format::Rpm => "150500.",
-    };
+    let prefix = upstream_prefix(format);
     let rest = stem.trim_start_matches(|c: char| c.is_ascii_digit());
     match &stem[..stem.len() - rest.len()] {
         "" => format!("{prefix}{stem}"),
         number => format!("{prefix}{number}.1{rest}"),
     }
+}
+
+fn upstream_prefix(format: Format) -> &'static str {
+    match format {
+        Format::Deb => "",
+        Format::Rpm => "150500.",
+    }
+}
+
+/// What the packages of one build share on every distro: `1.34.3-2` for `1.34.3-2.el9` and for `1.34.3-150500.2.1`.
+pub fn common_version(version: &str, dist_tag: &DistroId, format: Format) -> String {
+    let plain = version.replace(".+", ".");
+    if !dist_tag.is_any() {
+        return plain.strip_suffix(&format!(".{dist_tag}")).unwrap_or(&plain).to_owned();
+    }
+    let Some((upstream, release)) = plain.rsplit_once('-') else {
+        return plain;
+    };
+    let release = release.strip_prefix(upstream_prefix(format)).unwrap_or(release);
+    let rest = release.trim_start_matches(|c: char| c.is_ascii_digit());
+    let number = &release[..release.len() - rest.len()];
+    format!("{upstream}-{number}{}", rest.strip_prefix(".1").unwrap_or(rest))
 }
 
 /// Two builds that one format's package manager orders otherwise than their numbers say.
@@ -95,6 +114,21 @@ mod tests {
             let versions = ascending.map(|it| PackageVersion::new(&format!("1-{}", release(it))));
             for [older, newer] in versions.array_windows() {
                 assert!(older.cmp_in(newer, format).is_lt(), "{format}: {older}, {newer}");
+            }
+        }
+    }
+
+    #[test]
+    fn one_build_has_one_common_version() {
+        for (revision, common) in
+            [("2", "1.34.3-2"), ("1.1", "1.34.3-1.1"), ("1+fix1", "1.34.3-1.0fix1")]
+        {
+            for format in Format::ALL {
+                let stem = release_stem(revision, [], format);
+                let tagged = format!("1.34.3-{stem}.el9");
+                assert_eq!(common_version(&tagged, &"el9".parse().unwrap(), format), common);
+                let upstreams = format!("1.34.3-{}", upstream_release(&stem, format));
+                assert_eq!(common_version(&upstreams, &DistroId::any(format), format), common);
             }
         }
     }

@@ -108,7 +108,7 @@ impl PublishRequest<'_> {
                 continue;
             }
             let repository = bench.existing(place)?;
-            withdrawn.iter().for_each(|name| repository.withdraw(name, reach));
+            withdrawn.iter().for_each(|name| repository.withdraw(name, self.withdrawals, reach));
             let entries = repository.lift(self.restorations, reach).into_iter();
             lifted.extend(entries.map(|entry| Lifted { place: place.clone(), entry }));
         }

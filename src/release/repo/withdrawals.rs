@@ -1,7 +1,7 @@
 //! The withdrawals that hold in a whole store.
 //!
 //! Each is recorded in the catalogs that had the file. So before a repository takes a file on, it
-//! asks its distro's repositories in the other channels.
+//! asks the store's other repositories.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
@@ -9,41 +9,66 @@ use std::sync::OnceLock;
 use super::trust::Tools;
 use crate::base::error::{Blame, Result};
 use crate::base::path::RelativePath;
-use crate::manifest::catalog::{KeptOut, Published};
-use crate::release::sign;
-use crate::release::store::Place;
+use crate::manifest::catalog::{Catalog, KeptOut, Published};
+use crate::model::common_version;
+use crate::release::store::{Place, side_by_side};
 
 /// Reads each catalog once at most, and none in a run that adds nothing.
 #[derive(Default)]
-pub struct Withdrawals(BTreeMap<Place, OnceLock<Result<Vec<KeptOut>>>>);
+pub struct Withdrawals(BTreeMap<Place, OnceLock<Result<Excerpt>>>);
+
+/// What one catalog has to say.
+#[derive(Default)]
+struct Excerpt {
+    withdrawn: Vec<KeptOut>,
+    /// Empty for a snapshot, which keeps what was withdrawn.
+    offered: BTreeSet<RelativePath>,
+}
 
 impl Withdrawals {
     pub fn among(places: &BTreeSet<Place>) -> Self {
         Self(places.iter().map(|place| (place.clone(), OnceLock::new())).collect())
     }
 
-    /// Whether another channel than that of `place` has withdrawn this file for all.
+    /// Whether one of them keeps this file out of `place`, whose catalog is `own`.
     pub fn hold(
         &self,
         tools: Tools<'_>,
         place: &Place,
+        own: &Catalog,
         name: &RelativePath,
         record: &Published,
     ) -> Result<bool> {
-        let siblings = Vec::from_iter(self.0.iter().filter(|(other, _)| is_sibling(place, other)));
-        let unread = Vec::from_iter(siblings.iter().filter(|(_, list)| list.get().is_none()));
-        if !unread.is_empty() {
-            sign::for_each(None, unread, |(other, list)| {
-                list.get_or_init(|| read(tools, other));
-                Ok(())
-            })?;
+        let others = self.others(tools, place)?;
+        let theirs = others.iter().flat_map(|excerpt| &excerpt.withdrawn);
+        let withdrawn = Vec::from_iter(own.withdrawn.iter().chain(theirs));
+        // A withdrawn name is free for other bytes, and one that a channel offers has been let in.
+        if withdrawn.iter().any(|entry| entry.file == *name)
+            || others.iter().any(|excerpt| excerpt.offered.contains(name))
+        {
+            return Ok(withdrawn.iter().any(|entry| entry.is(name, record)));
         }
-        for list in siblings.iter().filter_map(|(_, list)| list.get()) {
-            if list.as_ref().map_err(Clone::clone)?.iter().any(|it| it.is(name, record)) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        // It may be the same revision, for an architecture or a distro that was not there at the time.
+        let common = common_version(&record.version, own.tag_of(record), place.format);
+        let mut of_package = withdrawn.iter().filter(|entry| entry.package == record.package);
+        Ok(of_package.any(|entry| {
+            entry.version == record.version || entry.common_version.as_ref() == Some(&common)
+        }))
+    }
+
+    /// Snapshots may be many, so only those of the same distro are asked.
+    fn others(&self, tools: Tools<'_>, place: &Place) -> Result<Vec<&Excerpt>> {
+        let is_asked = |other: &Place| {
+            is_sibling(place, other) || (other != place && !other.channel.is_snapshot())
+        };
+        let asked = Vec::from_iter(self.0.iter().filter(|(other, _)| is_asked(other)));
+        let unread = Vec::from_iter(asked.iter().filter(|(_, excerpt)| excerpt.get().is_none()));
+        side_by_side(&unread, |(other, excerpt)| {
+            excerpt.get_or_init(|| read(tools, other));
+            Ok(())
+        })?;
+        let excerpts = asked.into_iter().filter_map(|(_, excerpt)| excerpt.get());
+        excerpts.map(|excerpt| excerpt.as_ref().map_err(Clone::clone)).collect()
     }
 }
 
@@ -51,14 +76,20 @@ pub fn is_sibling(place: &Place, other: &Place) -> bool {
     other.distro == place.distro && other.format == place.format && other.channel != place.channel
 }
 
-/// The signature is not checked, since a forged withdrawal could only keep a file out.
-fn read(Tools { store, ui, .. }: Tools<'_>, place: &Place) -> Result<Vec<KeptOut>> {
-    match store.catalog(place) {
-        Ok(catalog) => Ok(catalog.map(|catalog| catalog.withdrawn).unwrap_or_default()),
+/// The signature is not checked. Whoever could forge the catalog could as well delete it.
+fn read(Tools { store, ui, .. }: Tools<'_>, place: &Place) -> Result<Excerpt> {
+    let catalog = match store.catalog(place) {
         Err(error) if error.blame == Blame::Input => {
             ui.warn(format_args!("cannot tell what was withdrawn from {place}: {error}"));
-            Ok(Vec::new())
+            None
         }
-        Err(error) => Err(error),
+        catalog => catalog?,
+    };
+    let Some(mut catalog) = catalog else {
+        return Ok(Excerpt::default());
+    };
+    if place.channel.is_snapshot() {
+        catalog.packages.clear();
     }
+    Ok(Excerpt { withdrawn: catalog.withdrawn, offered: catalog.packages.into_keys().collect() })
 }

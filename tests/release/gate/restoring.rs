@@ -53,6 +53,31 @@ fn a_withdrawal_holds_in_channels_that_never_had_the_file() {
 }
 
 #[test]
+fn a_withdrawn_revision_stays_out_of_a_distro_that_comes_later_unless_one_was_named() {
+    let publisher = with_builds(&["1.34.3", "1.34.4"]);
+    for version in ["1.34.3", "1.34.4"] {
+        publisher.build_whole(version, "--distro debian13 --out later");
+    }
+    publisher.build_whole("1.34.3", "--distro debian13 --revision 2 --out later");
+    let script = format!(
+        "kubesmith {REPO} dist; kubesmith {REPO} --remove kubelet=1.34.3,kubelet=1.34.4-1.el9
+         kubesmith {REPO} later"
+    );
+    publisher.sh(&script).says(0, &["1 kept out"]);
+    let mut kubelets = publisher.listed("v1.34/debian13/deb");
+    kubelets.retain(|package| package.starts_with("kubelet"));
+    assert_eq!(kubelets, ["kubelet 1.34.4-1", "kubelet 1.34.3-2"]);
+
+    // One distro's build is let in again, and may then be promoted.
+    let script = format!(
+        "kubesmith {REPO} dist --restore kubelet=1.34.3-1.el9
+         kubesmith {PROMOTE} --from v1.34 --to stable"
+    );
+    publisher.sh(&script).ok();
+    assert_eq!(publisher.listed("stable/el9/rpm")[0], "kubelet 1.34.3-1");
+}
+
+#[test]
 fn a_withdrawal_from_one_channel_holds_there_alone_and_is_restored_from_another() {
     let publisher = with_builds(&["1.34.3"]);
     let script = format!(

@@ -5,6 +5,7 @@ use crate::base::error::Result;
 use crate::base::path::RelativePath;
 use crate::manifest::catalog::{KeptOut, Published, Reason};
 use crate::manifest::test_record::TestRecord;
+use crate::model::common_version;
 use crate::release::repo::offer::Offer;
 use crate::release::repo::selector::Selector;
 
@@ -17,7 +18,7 @@ pub enum Reach {
 
 impl Repository<'_> {
     /// Its files go at once. One that was pruned or withdrawn before is withdrawn all the same.
-    pub fn withdraw(&mut self, name: &RelativePath, reach: Reach) {
+    pub fn withdraw(&mut self, name: &RelativePath, selectors: &[Selector], reach: Reach) {
         if self.keep_out(name, Reason::Withdrawn).is_some() {
             self.summary.files.removed.push(name.clone());
         }
@@ -28,8 +29,18 @@ impl Repository<'_> {
             self.needs_indexes |= entry.reason != Some(Reason::Withdrawn);
             entry.reason = Some(Reason::Withdrawn);
             entry.record = None;
-            if reach == Reach::Store && !catalog.withdrawn.iter().any(|it| it.is_same(entry)) {
-                catalog.withdrawn.push(entry.clone());
+            if reach == Reach::Channel {
+                continue;
+            }
+            let common = common_version(&entry.version, &entry.dist_tag, self.place.format);
+            let names_no_distro =
+                selectors.iter().any(|it| it.matches(&entry.package, &common, ""));
+            let is_recorded = |known: &KeptOut| {
+                known.is_same(entry) && (known.common_version.is_some() || !names_no_distro)
+            };
+            if !catalog.withdrawn.iter().any(is_recorded) {
+                let common_version = names_no_distro.then_some(common);
+                catalog.withdrawn.push(KeptOut { common_version, ..entry.clone() });
                 self.needs_indexes = true;
             }
         }
@@ -65,6 +76,7 @@ impl Repository<'_> {
             dist_tag: self.catalog.tag_of(&published).clone(),
             unsigned_sha256: published.unsigned_sha256.clone(),
             reason: Some(reason),
+            common_version: None,
             subscribes: published.subscribes.clone(),
             record: Some(published.clone()),
         });
@@ -82,17 +94,17 @@ impl Repository<'_> {
         if self.restoring.iter().any(|it| it.matches(&record.package, &record.version, tag)) {
             return Ok(false);
         }
-        let mut own = self.catalog.kept_out.iter().chain(&self.catalog.withdrawn);
-        Ok(own.any(|it| it.is(name, record))
-            || self.withdrawals.hold(self.tools, &self.place, name, record)?)
+        Ok(self.catalog.kept_out.iter().any(|it| it.is(name, record))
+            || self.withdrawals.hold(self.tools, &self.place, &self.catalog, name, record)?)
     }
 
     /// Whether these bytes were withdrawn from this channel, or from the whole store.
     pub fn is_withdrawn(&self, name: &RelativePath, unsigned_sha256: &str) -> Result<bool> {
         let record = Published { unsigned_sha256: unsigned_sha256.into(), ..Published::default() };
-        let own = self.catalog.kept_out.iter().filter(|it| it.reason == Some(Reason::Withdrawn));
-        Ok(own.chain(&self.catalog.withdrawn).any(|it| it.is(name, &record))
-            || self.withdrawals.hold(self.tools, &self.place, name, &record)?)
+        let mut own =
+            self.catalog.kept_out.iter().filter(|it| it.reason == Some(Reason::Withdrawn));
+        Ok(own.any(|it| it.is(name, &record))
+            || self.withdrawals.hold(self.tools, &self.place, &self.catalog, name, &record)?)
     }
 
     /// Records withdrawals from the whole store that no other repository will.
