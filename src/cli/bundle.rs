@@ -73,7 +73,9 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
         version: args.kubernetes_version.as_ref(),
         with: &args.with,
     };
-    let gate = &args.gate.gate(config)?;
+    // Only a channel needs the config's keys, which a job that bundles a build folder may not have.
+    let no_config = Config::default();
+    let gate = &args.gate.gate(if args.channel.is_some() { config } else { &no_config })?;
     let bundled = bundle::bundle(
         &BundleRequest {
             source: &args.source,

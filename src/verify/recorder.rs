@@ -41,13 +41,12 @@ impl Recorder {
         for column in &report.columns {
             self.sort_out(column, report.engine, time, &mut by_package);
         }
+        let published = by_package.extract_if(.., |path, _| records::is_published(path)).count();
+        if published > 0 {
+            ui.note("a package in a repository gets no record; for one, verify a copy, and give that to `repo --import`");
+        }
         for (path, runs) in by_package {
-            if records::is_published(&path) {
-                ui.detail(format_args!(
-                    "{} is in a repository, and gets no record",
-                    path.display()
-                ));
-            } else if let Err(error) = self.write_one(&path, runs, ui) {
+            if let Err(error) = self.write_one(&path, runs, ui) {
                 ui.warn(format_args!("{} has no record of this run: {error}", path.display()));
             }
         }

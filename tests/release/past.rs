@@ -152,7 +152,7 @@ fn a_snapshot_shares_the_files_and_holds_no_kube_repo() {
     assert!(taken.stdout.contains("https://example.org/snapshots/tuesday/v1.34/el9/rpm/"));
     assert_eq!(publisher.listed("snapshots/tuesday/v1.34/el9/rpm"), ["kubelet 1.34.3-1", CNI]);
     let script = format!(
-        "cmp {FROZEN}/debian12/deb/{DEB} {DEBS}/{DEB}; cmp {FROZEN}/el9/rpm/{RPM} {RPMS}/{RPM}
+        "test {FROZEN}/debian12/deb/{DEB} -ef {DEBS}/{DEB}; test {FROZEN}/el9/rpm/{RPM} -ef {RPMS}/{RPM}
          kubesmith channel diff repo snapshots/tuesday/v1.34 v1.34"
     );
     publisher.sh(&script).ok();
@@ -203,6 +203,9 @@ fn no_verb_changes_a_snapshots_packages_and_resign_signs_it_anew() {
     on_day(&publisher, 10, "repo --out repo --key next.asc --old-key key.pub --resign").ok();
     on_day(&publisher, 10, "channel check repo --public-key next.pub").ok();
     assert_eq!(kubelets(&publisher, frozen), "1.34.3-1");
+    publisher
+        .sh(&format!("test {FROZEN}/el9/rpm/{RPM} -ef repo/snapshots/before*/v1.34/el9/rpm/{RPM}"))
+        .ok();
 }
 
 #[test]

@@ -97,6 +97,7 @@ fn failed_bytes_are_refused_whatever_the_config_says() {
     publisher.sh("rm -r dist/verified").ok();
     publisher.kubesmith(TO_TESTING).says(0, &["warning", "failed remove"]);
     is_refused(&publisher, PROMOTE, &complaint);
+    is_refused(&publisher, &format!("{PUBLISH} dist --channel other"), &complaint);
     publisher.write("kubesmith.toml", REQUIRED);
     is_refused(&publisher, &format!("{PROMOTE} --allow failed-verify"), &["unverified"]);
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::repository::Repository;
 use super::summary::Summary;
-use super::trust::Tools;
+use super::trust::{Resign, Tools};
 use crate::base::error::Result;
 use crate::base::ui::Ui;
 use crate::model::{BaseUrl, Time};
@@ -65,8 +65,12 @@ impl<'a> Change<'a> {
     ) -> Result<()> {
         let Tools { store, signing, now, ui, .. } = self.tools;
         // One time for the whole run, so that a rollback to it cannot part one distro from another.
-        let last = self.repositories.iter().filter(|it| it.is_changed()).map(|it| it.catalog.date);
-        let time = Time(now.max(last.max().unwrap_or(0).saturating_add(1)));
+        let is_taken = self.repositories.iter().any(|it| it.is_changed() && it.catalog.date == now);
+        let time = Time(if is_taken { now.saturating_add(1) } else { now });
+        if signing.resign != Resign::Nothing && store.can_replace_files() {
+            let mut seen = BTreeMap::new();
+            self.repositories.iter_mut().try_for_each(|it| it.share_packages(&mut seen))?;
+        }
         let due = self.repositories.iter_mut();
         let due = due.filter(|it| it.is_changed() && store.access == Access::Write);
         let updates = sign::for_each(signing.signer, due.collect(), |repository| {

@@ -1,4 +1,4 @@
-//! The withdrawals that hold in a whole store.
+//! What holds in a whole store: withdrawals, and the failures that `verify` has found.
 //!
 //! Each is recorded in the catalogs that had the file. So before a repository takes a file on, it
 //! asks the store's other repositories.
@@ -10,6 +10,7 @@ use super::trust::Tools;
 use crate::base::error::{Blame, Result};
 use crate::base::path::RelativePath;
 use crate::manifest::catalog::{Catalog, KeptOut, Published};
+use crate::manifest::test_record::TestRun;
 use crate::model::common_version;
 use crate::release::store::{Place, side_by_side};
 
@@ -23,6 +24,8 @@ struct Excerpt {
     withdrawn: Vec<KeptOut>,
     /// Empty for a snapshot, which keeps what was withdrawn.
     offered: BTreeSet<RelativePath>,
+    /// By each package's digest as built.
+    failures: BTreeMap<String, Vec<TestRun>>,
 }
 
 impl Withdrawals {
@@ -54,6 +57,18 @@ impl Withdrawals {
         Ok(of_package.any(|entry| {
             entry.version == record.version || entry.common_version.as_ref() == Some(&common)
         }))
+    }
+
+    /// The failures that other repositories than `place` have recorded for these bytes.
+    pub fn failures(
+        &self,
+        tools: Tools<'_>,
+        place: &Place,
+        unsigned_sha256: &str,
+    ) -> Result<Vec<TestRun>> {
+        let others = self.others(tools, place)?;
+        let found = others.into_iter().filter_map(|it| it.failures.get(unsigned_sha256));
+        Ok(found.flatten().cloned().collect())
     }
 
     /// Snapshots may be many, so only those of the same distro are asked.
@@ -91,5 +106,18 @@ fn read(Tools { store, ui, .. }: Tools<'_>, place: &Place) -> Result<Excerpt> {
     if place.channel.is_snapshot() {
         catalog.packages.clear();
     }
-    Ok(Excerpt { withdrawn: catalog.withdrawn, offered: catalog.packages.into_keys().collect() })
+    let failures = failures_in(&catalog);
+    let offered = catalog.packages.into_keys().collect();
+    Ok(Excerpt { withdrawn: catalog.withdrawn, offered, failures })
+}
+
+fn failures_in(catalog: &Catalog) -> BTreeMap<String, Vec<TestRun>> {
+    let mut failures = BTreeMap::<_, Vec<_>>::new();
+    for published in catalog.packages.values() {
+        for run in published.verified.runs().iter().filter(|run| !run.failed.is_empty()) {
+            let failure = TestRun { passed: BTreeSet::new(), ..run.clone() };
+            failures.entry(published.unsigned_sha256.clone()).or_default().push(failure);
+        }
+    }
+    failures
 }

@@ -1,5 +1,8 @@
 //! A snapshot and a rollback, with real nodes and in a real bucket.
 
+use std::sync::{Arc, Mutex};
+
+use super::s3::{Fate, Server};
 use crate::common::host::Host;
 use crate::common::project;
 use crate::publisher::Publisher;
@@ -65,4 +68,39 @@ fn apt() {
 fn dnf() {
     let upgrade = "dnf -y --refresh install kubelet";
     a_node_follows_a_rollback("dnf", "el9", upgrade, "rpm -q --qf '%{VERSION}' kubelet");
+}
+
+#[test]
+fn in_a_bucket_no_package_passes_through_this_machine() {
+    let server = Server::start();
+    server.publisher.build_whole("1.34.3", "");
+    server.publisher.build_whole("1.34.4", "--out next");
+    let repo = "s3://packages/k8s --key key.asc";
+    let run = |script: String| server.sh(&script).ok();
+    run(format!("kubesmith repo dist --out {repo}"));
+
+    let moved = Arc::new(Mutex::new(Vec::new()));
+    let seen = Arc::clone(&moved);
+    server.relay_by(move |head| {
+        let request = head.lines().next().unwrap();
+        let is_package = request.contains(".deb?") || request.contains(".rpm?");
+        if is_package && !request.starts_with("head") && !head.contains("\nx-amz-copy-source") {
+            seen.lock().unwrap().push(request.to_owned());
+        }
+        Fate::Pass
+    });
+    run(format!("kubesmith channel snapshot {repo} --channel v1.34 --name 12:00"));
+    assert_eq!(*moved.lock().unwrap(), Vec::<String>::new());
+    run(format!("kubesmith repo next --out {repo}"));
+    assert_eq!(moved.lock().unwrap().len(), 2);
+
+    run(format!(
+        "kubesmith channel prune {repo} --keep 1
+         kubesmith channel rollback {repo} --channel v1.34 --to 12:00
+         kubesmith bundle {repo} --channel snapshots/12:00/v1.34 --distro el9 --out node.tar
+         kubesmith channel remove {repo} --channel snapshots/12:00
+         kubesmith channel check s3://packages/k8s --public-key key.pub"
+    ));
+    assert_eq!(run("rclone lsf s3:packages/k8s".into()), "v1.34/\n");
+    assert_eq!(server.versions("k8s", "key"), ["1.34.3"; 2]);
 }

@@ -1,5 +1,8 @@
 //! Keeps a repository's log, and keeps a snapshot as it was made.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
 use super::Repository;
 use crate::base::error::{Error, Result};
 use crate::manifest::log::{Deed, LogEntry, Reason};
@@ -36,6 +39,25 @@ impl Repository<'_> {
         if entry.resigned || !entry.added.is_empty() || !entry.removed.is_empty() {
             self.catalog.log.0.push(entry);
         }
+    }
+
+    /// A snapshot's rpm, signed anew, is to be one file with its channel's again. `seen` has the staged
+    /// packages of the run's other repositories, by digest.
+    pub fn share_packages(&mut self, seen: &mut BTreeMap<String, PathBuf>) -> Result<()> {
+        let staging = &self.tools.store.staging;
+        for (name, published) in &self.catalog.packages {
+            let Some(staged) = self.new_files.get_mut(&**published.path(name)) else {
+                continue;
+            };
+            let own = staging.staged_path(staged);
+            if let Some(same) = seen.get(&published.sha256) {
+                *staged = staging.stage_link(same)?;
+                fs_err::remove_file(own)?;
+            } else {
+                seen.insert(published.sha256.clone(), own);
+            }
+        }
+        Ok(())
     }
 
     /// Asked of every verb's result, so that none can forget it.

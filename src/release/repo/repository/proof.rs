@@ -38,14 +38,17 @@ impl Repository<'_> {
         };
         let mut joined = earlier;
         joined.add(offered.runs().iter().cloned());
+        let is_new = self.summary.files.added.contains(name);
+        if is_new {
+            joined.add(self.withdrawals.failures(self.tools, &self.place, built)?);
+        }
         let has_files = published.attached.keys().any(|path| is_proof(path));
         if joined == published.verified && (has_files || joined.is_empty()) {
             return Ok(());
         }
         published.verified = joined;
-        let files = &mut self.summary.files;
-        if !files.added.contains(name) {
-            files.newly_recorded.push(name.clone());
+        if !is_new {
+            self.summary.files.newly_recorded.push(name.clone());
         }
         self.needs_indexes = true;
         self.seal_proof(name)
