@@ -53,7 +53,7 @@ fn a_failure_stands_until_that_scenario_passes_on_those_bytes() {
 
     verify(&bench, "theirs", "install").says(1, &["acme"]);
     bench.kubesmith(&import).says(1, &["failed-verify", "failed install"]);
-    verify(&bench, "theirs --with acme.deb", "remove").ok();
+    verify(&bench, "theirs --with acme.deb", "remove").says(3, &["no scenario ran"]);
     bench.kubesmith(&import).says(1, &["failed-verify", "failed install"]);
     verify(&bench, "theirs --with acme.deb", "install").ok();
     bench.kubesmith(&import).ok();
