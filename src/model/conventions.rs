@@ -55,6 +55,11 @@ impl Conventions {
         self == Self::Current
     }
 
+    /// Whether an rpm lists no shared folders for an rpm that would fail to make them.
+    pub fn spares_old_rpm_ghosts(self) -> bool {
+        self == Self::Current
+    }
+
     /// The rank that kube-repo gives an rpm repository.
     pub fn priority(self) -> Priority {
         match self {

@@ -164,7 +164,7 @@ fn a_promotion_that_cannot_be_meant_is_refused() {
         ("--from edge --to stable/{minor}", "which minor"),
         ("--from edge --to stable kubelet=1.34.9", "there is kubelet 1.34.3"),
         ("--from edge --to stable --channel other", "matches none"),
-        ("--from edge --to a/b/c", "not a channel name"),
+        ("--from edge --to a/../c", "not a channel name"),
     ] {
         publisher.refuses("repo", &format!("channel promote repo --key key.asc {flags}"), &[fault]);
     }

@@ -48,6 +48,35 @@ fn they_use_only_what_every_distro_of_their_format_can_read() {
     }
 }
 
+/// slow/fleet/sweep.rs installs such packages with rpm 4.16.
+#[test]
+fn no_folder_is_a_ghost_for_an_rpm_that_could_not_unpack_into_it() {
+    let publisher = Publisher::new();
+    publisher.write("bin/kubectl", Elf::kubernetes("kubectl", "v1.34.3").bytes());
+    publisher.kubesmith("build --binaries bin --distro any-rpm,el9,el10 --out own").ok();
+    let has_ghosts = |distro: &str| {
+        let flags = format!("rpm -qp --qf '[%{{FILEFLAGS:fflags}}]' own/{distro}/*.rpm");
+        publisher.sh(&flags).ok().contains('g')
+    };
+    assert_eq!(["any-rpm", "el9", "el10"].map(has_ghosts), [false, false, true]);
+}
+
+#[test]
+fn kubeadm_recommends_crictl_where_it_does_not_need_it() {
+    let publisher = Publisher::new();
+    let relations = |version: &str| {
+        publisher.write("bin/kubeadm", Elf::kubernetes("kubeadm", version).bytes());
+        let script = format!(
+            "kubesmith build --binaries bin --distro any-deb,any-rpm,el9 --out {version} >&2; cd {version}
+             dpkg-deb --field any-deb/*.deb Recommends
+             for distro in el9 any-rpm; do echo $(rpm -qp --recommends $distro/*.rpm); done"
+        );
+        publisher.sh(&script).ok()
+    };
+    assert_eq!(relations("v1.32.0"), "cri-tools\ncri-tools\n\n");
+    assert_eq!(relations("v1.31.0").trim(), "");
+}
+
 #[test]
 fn all_leaves_them_out() {
     let publisher = Publisher::new();

@@ -7,14 +7,21 @@ use minijinja::context;
 use super::files::text_file;
 use super::templates::Templates;
 use crate::base::error::Result;
-use crate::model::{Distro, Entry, Format, InstallPath, Package};
+use crate::model::{Conventions, Distro, Entry, Format, InstallPath, Package, Series};
 
 const TMPFILES: &str = "/usr/lib/tmpfiles.d/";
 /// The mode of a folder whose recipe gives none.
 const USUAL_MODE: u32 = 0o755;
+/// An older rpm makes only the folders that a package does not list. It then cannot unpack a file
+/// into a folder that is listed as a ghost.
+const FIRST_RPM_TO_MAKE_GHOSTS: Series = Series(4, 18);
 
 /// The folders above its entries that no base package owns. A deb lists them all in any case.
-pub fn shared(package: &Package, distro: &Distro) -> Vec<InstallPath> {
+pub fn shared(package: &Package, distro: &Distro, conventions: Conventions) -> Vec<InstallPath> {
+    let is_too_old = distro.rpm_version.is_some_and(|rpm| rpm < FIRST_RPM_TO_MAKE_GHOSTS);
+    if is_too_old && conventions.spares_old_rpm_ghosts() {
+        return Vec::new();
+    }
     let mut folders: BTreeSet<_> = match package.format {
         Format::Deb => BTreeSet::new(),
         Format::Rpm => package.entries.iter().flat_map(|entry| entry.path.parents()).collect(),

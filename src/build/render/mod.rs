@@ -95,7 +95,7 @@ pub fn package(
     }
     if settings.conventions.tends_folders() {
         package.entries.extend(folders::tmpfiles(&package, &mut templates)?);
-        package.shared_folders = folders::shared(&package, distro);
+        package.shared_folders = folders::shared(&package, distro, settings.conventions);
     }
     package.scripts = scripts::scripts(&package, &mut templates)?;
     docs::add(&mut package, &mut templates)?;

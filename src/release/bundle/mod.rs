@@ -8,7 +8,6 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::value::Serde;
 use minijinja::{Environment, context};
 use serde::Serialize;
 
@@ -29,11 +28,14 @@ use crate::config::Config;
 use crate::format::image_archives::Archives;
 use crate::format::package_file;
 use crate::manifest::{CHECKSUMS, MANIFEST, SIGNATURE_SUFFIX};
-use crate::model::{Arch, Channel, ChannelPattern, DistroId, Format, PackageVersion};
+use crate::model::{
+    Arch, Channel, ChannelPattern, DistroId, Format, PackageManager, PackageVersion,
+};
 use choose::Chosen;
 use published::{FETCHED, PublishedRepository};
 
 const INSTALL_SCRIPT: &str = include_str!("../../../templates/bundle/install.sh.j2");
+const CHOOSING_SCRIPT: &str = include_str!("../../../templates/bundle/choose-manager.sh");
 const INSTALL: &str = "install.sh";
 /// In a bundle, the one channel is the folder of the repository.
 const CHANNEL: &str = "repo";
@@ -159,7 +161,7 @@ fn pack(
         root.join("NEEDS"),
         String::from_iter(chosen.from_distro.iter().map(|it| format!("{it}\n"))),
     )?;
-    fs_err::write(root.join(INSTALL), install_script(&chosen)?)?;
+    write_install_scripts(&root, &chosen)?;
     let mut members = Members::new();
     for path in walk::below(&root)?.into_iter().filter(|it| it.is_file()) {
         members
@@ -214,7 +216,21 @@ fn write_repository(
     })
 }
 
-fn install_script(Chosen { distro, arch, packages, .. }: &Chosen<'_>) -> Result<String> {
+/// Where nodes differ in their package manager, each gets a script, and install.sh chooses among them.
+fn write_install_scripts(root: &Path, chosen: &Chosen<'_>) -> Result<()> {
+    let managers = chosen.distro.managers();
+    if let [only] = managers[..] {
+        return Ok(fs_err::write(root.join(INSTALL), install_script(chosen, only)?)?);
+    }
+    for manager in managers {
+        let name = format!("install-{}.sh", manager.name());
+        fs_err::write(root.join(name), install_script(chosen, manager)?)?;
+    }
+    Ok(fs_err::write(root.join(INSTALL), CHOOSING_SCRIPT)?)
+}
+
+fn install_script(chosen: &Chosen<'_>, manager: PackageManager) -> Result<String> {
+    let Chosen { distro, arch, packages, .. } = chosen;
     let operand = |name: &str, version: &PackageVersion| match distro.format {
         Format::Deb => format!("{name}={version}"),
         Format::Rpm => format!("{name}-{version}"),
@@ -226,8 +242,7 @@ fn install_script(Chosen { distro, arch, packages, .. }: &Chosen<'_>) -> Result<
     environment.set_syntax(syntax.map_err(Error::machine)?);
     let variables = context! {
         distro => &*distro.id,
-        manager => Serde(distro.package_manager),
-        managers => Serde(distro.managers()),
+        manager => manager.name(),
         machine => arch.name_in(Format::Rpm),
         repository => CHANNEL.parse::<Channel>()?.folder(&distro.id, distro.format),
         packages => Vec::from_iter(operands).join(" "),

@@ -24,8 +24,11 @@ fn an_upgrade_keeps_modes_and_owners_and_a_boot_makes_the_state_folder() {
 #[test]
 fn an_rpm_takes_its_folders_with_it_and_leaves_those_of_others() {
     let node = Node::new(Format::Rpm);
-    let recipe =
-        |name: &str, files: &str| format!("[package.{name}]\nversion = '1.0.0'\nfiles = [{files}]");
+    let recipe = |name: &str, files: &str| {
+        format!(
+            "distro.el9.rpm-version = '4.18'\n[package.{name}]\nversion = '1.0.0'\nfiles = [{files}]"
+        )
+    };
     node.add(
         "sudo",
         &recipe("sudo", "{ directory = true, path = '/etc/private', mode = '0750' }"),

@@ -3,11 +3,11 @@
 use super::{APT, DNF, Kind, Site, URL, ZYPPER, advice, keys, takeover};
 use crate::common::manual::commands;
 use crate::common::project;
+use crate::slow::s3::Server;
 
 const APT_2: Kind = Kind { host: "debian11", distro: "any-deb", ..APT };
 const RPM_4_16: Kind = Kind { host: "rpm416", ..DNF };
-const DNF_5: Kind =
-    Kind { host: "dnf5", distro: "any-rpm", install: "dnf -y --no-gpgchecks install", ..DNF };
+const DNF_5: Kind = Kind { host: "dnf5", distro: "any-rpm", ..DNF };
 
 #[test]
 fn keys_on_apt() {
@@ -43,6 +43,33 @@ fn dnf_5() {
 fn the_next_minor_on_rpm() {
     takeover::next_minor(&DNF);
     takeover::next_minor(&ZYPPER);
+}
+
+#[test]
+fn one_bundle_installs_with_dnf_and_with_zypper() {
+    for kind in [RPM_4_16, ZYPPER] {
+        let kind = Kind { distro: "any-rpm", ..kind };
+        let site = Site::new(&kind);
+        site.release("1.34.3", "2.1.0");
+        site.publisher
+            .kubesmith("bundle 1.34.3 --distro any-rpm --key ours.asc --out served/node.tar")
+            .ok();
+        site.node.run("mkdir /bundle; tar -C /bundle -xf /srv/node.tar; /bundle/install.sh");
+        site.has("kubelet kubeadm kubectl", "1.34.3");
+    }
+}
+
+#[test]
+fn upstreams_layout_in_a_bucket() {
+    let server = Server::start();
+    server.publisher.key("rsa", "rsa2048 sign never");
+    server.publisher.build_whole("1.34.3", "--distro any-deb,any-rpm --out shared");
+    let script = "kubesmith repo shared --key rsa.asc --out s3://packages/k8s --channel core:/prerelease:/{minor}
+        kubesmith channel promote s3://packages/k8s --key rsa.asc --from core:/prerelease:/{minor} --to core:/stable:/{minor}
+        kubesmith channel check s3://packages/k8s --public-key rsa.pub >&2
+        rclone copy s3:packages/k8s ./copy
+        apt_versions copy/core:/stable:/v1.34/deb rsa.pub; yum_versions copy/core:/stable:/v1.34/rpm rsa.pub";
+    assert!(server.sh(script).ok().ends_with("\n1.34.3\n1.34.3\n"));
 }
 
 const MANAGED_DEB: Kind = Kind {

@@ -75,7 +75,9 @@ fn on_apt_in_every_form() {
 
         // A removal takes the key away, so it must not leave the source behind.
         node.run("dpkg --remove kube-repo");
-        assert!(!site.refresh().contains("v1.34"));
+        let said = site.refresh();
+        assert!(!said.contains("v1.34"), "{name}: {said}");
+        assert_eq!(said.contains("cri-o"), text.contains(other), "{name}: {said}");
         node.run("rm -f /etc/apt/sources.list* /etc/apt/sources.list.d/* /etc/apt/keyrings/* 2>/dev/null || true");
     }
 }
