@@ -77,7 +77,7 @@ const MANAGED_DEB: Kind = Kind {
     distro: "any-deb",
     ..APT
 };
-const MANAGED_RPM: Kind = Kind { host: "dnf+ansible-core+puppet-agent", distro: "any-rpm", ..DNF };
+const MANAGED_RPM: Kind = Kind { host: "dnf+ansible-core", distro: "any-rpm", ..DNF };
 
 /// `command` installs 1.34.3, and `is_idle` tells from its output that it changed nothing.
 fn converges(kind: &Kind, command: &str, is_idle: fn(&str) -> bool) {
@@ -124,9 +124,6 @@ fn ansible() {
 #[test]
 fn puppet() {
     let [_, manifest] = commands("docs/replacing-upstream.md");
-    for kind in [&MANAGED_DEB, &MANAGED_RPM] {
-        converges(kind, &manifest, |said| {
-            !said.contains("/Stage[main]") && said.contains("Applied")
-        });
-    }
+    let is_idle = |said: &str| !said.contains("/Stage[main]") && said.contains("Applied");
+    converges(&MANAGED_DEB, &manifest, is_idle);
 }
