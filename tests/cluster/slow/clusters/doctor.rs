@@ -127,7 +127,8 @@ const FATAL: [[&str; 5]; 19] = [
     ],
     [
         "stale-state",
-        "sed -i '/cpuManagerPolicy/d; /reservedSystemCPUs/d' $CONFIG",
+        "until grep -qs static /var/lib/kubelet/cpu_manager_state; do sleep 0.1; done
+         sed -i '/cpuManagerPolicy/d; /reservedSystemCPUs/d' $CONFIG",
         "checkpoint",
         "rm /var/lib/kubelet/cpu_manager_state",
         "rm /var/lib/kubelet/cpu_manager_state",
