@@ -40,7 +40,7 @@ fn every_command_has_an_example_a_manual_page_and_completions() {
         .filter_map(|line| line.split_whitespace().next())
         .filter(|it| *it != "help")
         .collect();
-    assert_eq!(commands.len(), 16);
+    assert_eq!(commands.len(), 17);
     for command in commands {
         sandbox
             .kubesmith(&format!("{command} --help"))
