@@ -150,7 +150,7 @@ fn a_refusal_names_its_cause_and_no_credential() {
         .sh("kubesmith repo dist --out s3://test-key-id:test-secret-key@packages")
         .says(2, &["no credentials"]);
     server
-        .sh(&format!("{PUBLISH} dist --dry-run; {CHECK}"))
+        .sh(&format!("{PUBLISH} dist --dry-run --allow uninstallable; {CHECK}"))
         .says(2, &["would be added", "holds no repository"]);
 }
 
