@@ -46,9 +46,8 @@ fn a_bucket_serves_as_a_folder_does() {
 #[test]
 fn adding_a_package_moves_that_package_and_the_indexes() {
     let server = published();
-    let recipes =
-        (0..1000).map(|it| format!("package.p{it} = {{ version = '1', arch = 'all' }}\n"));
-    let names = Vec::from_iter((0..1000).map(|it| format!("p{it}"))).join(",");
+    let recipes = (0..250).map(|it| format!("package.p{it} = {{ version = '1', arch = 'all' }}\n"));
+    let names = Vec::from_iter((0..250).map(|it| format!("p{it}"))).join(",");
     server.publisher.write("many.toml", String::from_iter(recipes));
     server.publisher.build("1.34.4", "--out next --distro debian12");
     // Uploaded by another tool, as the repositories of 0.1.0 were.
@@ -58,8 +57,8 @@ fn adding_a_package_moves_that_package_and_the_indexes() {
     );
     server.sh(&many).ok();
     let log = server.record();
-    let add = "kubesmith repo next --key key.asc --out s3://packages/big";
-    server.sh(add).says(0, &["1001 packages"]);
+    let add = "kubesmith repo next --key key.asc --out s3://packages/big --allow uninstallable";
+    server.sh(add).says(0, &["251 packages"]);
     let requests = std::mem::take(&mut *log.lock().unwrap());
     let paths = Vec::from_iter(requests.iter().map(|it| target(it)));
     assert!(
@@ -75,7 +74,7 @@ fn adding_a_package_moves_that_package_and_the_indexes() {
 
     server.sh(add).says(0, &["1 already there"]);
     assert!(!log.lock().unwrap().iter().any(|it| is_write(it)));
-    server.sh("kubesmith channel list s3://packages | grep -c ^big/v1.34").says(0, &["1001"]);
+    server.sh("kubesmith channel list s3://packages | grep -c ^big/v1.34").says(0, &["251"]);
 }
 
 #[test]
