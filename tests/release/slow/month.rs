@@ -227,7 +227,7 @@ fn a_month_of_nights() {
     site.serve();
     for (node, repository) in nodes.iter().zip(report["repositories"].as_array().unwrap()) {
         let downgrade = repository["downgrade"][0].as_str().unwrap();
-        node.host.run(&format!("{}; yes | sh -ec {downgrade:?}", node.upgrade));
+        node.host.run(&format!("yes | {{ {downgrade}; }}"));
         assert_eq!(node.host.run(node.version), "1.34.3");
     }
     let everything = site.s3.sh("rclone lsf -R s3:packages").ok();
