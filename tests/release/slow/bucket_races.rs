@@ -143,48 +143,6 @@ fn leftovers(prefix: &str) -> String {
 }
 
 #[test]
-fn clients_can_use_a_bucket_whose_run_was_cut_off_and_the_next_run_finishes() {
-    let server = published();
-    server.publisher.build("1.34.4", "--out next");
-    server.sh("rclone copy s3:packages/k8s before").ok();
-    let command = "kubesmith repo next --remove kubelet=1.34.3 --key key.asc";
-    // One write of each step. Between a signature and its index, only a run that lives can put things right.
-    let cuts = [
-        ("\nif-match", true),
-        ("/pending/", true),
-        (".deb?", false),
-        (".rpm?", true),
-        ("deb/kubesmith-catalog.json?", true),
-        ("rpm/kubesmith-catalog.json?", false),
-        ("catalog.json.asc?", true),
-        ("/packages.gz?", false),
-        ("/inrelease?", false),
-        ("/release?", false),
-        ("/repomd.xml.asc?", true),
-        ("/repomd.xml?", false),
-        ("post /", true),
-        ("post /", false),
-        ("delete /", true),
-    ];
-    for (nth, (last, is_killed)) in cuts.into_iter().enumerate() {
-        cut_off(&server, &nth.to_string(), command, last, is_killed);
-        let judge = format!(
-            "rm -rf repo; rclone copy s3:packages/{nth} repo; apt_versions {DEBS} key.pub; yum_versions {RPMS} key.pub | grep 1.34"
-        );
-        let versions = server.sh(&judge).ok();
-        assert_eq!(versions.lines().count(), 2, "at {last}: {versions}");
-    }
-    // Afterwards, so that the killed runs' turns have ended meanwhile.
-    for (nth, (last, _)) in cuts.into_iter().enumerate() {
-        let finish = format!(
-            "{command} --out s3://packages/{nth} >&2; {}; rclone lsf -R s3:packages/{nth} | awk /kubelet.1.34.3/",
-            leftovers(&nth.to_string())
-        );
-        assert_eq!(server.sh(&finish).ok(), "", "at {last}");
-    }
-}
-
-#[test]
 fn a_first_run_for_any_distro_that_was_cut_off_is_found_at_its_own_place() {
     let server = Server::start();
     server.publisher.build_whole("1.34.3", "--distro any-deb --out any");
@@ -194,4 +152,50 @@ fn a_first_run_for_any_distro_that_was_cut_off_is_found_at_its_own_place() {
     server.sh(CHECK).says(2, &["holds no repository"]);
     let finish = format!("{command} --out s3://packages/k8s >&2; {}", leftovers("k8s"));
     assert_eq!(server.sh(&finish).ok(), "");
+}
+
+mod sweep {
+    use super::*;
+
+    #[test]
+    fn clients_can_use_a_bucket_whose_run_was_cut_off_and_the_next_run_finishes() {
+        let server = published();
+        server.publisher.build("1.34.4", "--out next");
+        server.sh("rclone copy s3:packages/k8s before").ok();
+        let command = "kubesmith repo next --remove kubelet=1.34.3 --key key.asc";
+        // One write of each step. Between a signature and its index, only a run that lives can put things right.
+        let cuts = [
+            ("\nif-match", true),
+            ("/pending/", true),
+            (".deb?", false),
+            (".rpm?", true),
+            ("deb/kubesmith-catalog.json?", true),
+            ("rpm/kubesmith-catalog.json?", false),
+            ("catalog.json.asc?", true),
+            ("/packages.gz?", false),
+            ("/inrelease?", false),
+            ("/release?", false),
+            ("/repomd.xml.asc?", true),
+            ("/repomd.xml?", false),
+            ("post /", true),
+            ("post /", false),
+            ("delete /", true),
+        ];
+        for (nth, (last, is_killed)) in cuts.into_iter().enumerate() {
+            cut_off(&server, &nth.to_string(), command, last, is_killed);
+            let judge = format!(
+                "rm -rf repo; rclone copy s3:packages/{nth} repo; apt_versions {DEBS} key.pub; yum_versions {RPMS} key.pub | grep 1.34"
+            );
+            let versions = server.sh(&judge).ok();
+            assert_eq!(versions.lines().count(), 2, "at {last}: {versions}");
+        }
+        // Afterwards, so that the killed runs' turns have ended meanwhile.
+        for (nth, (last, _)) in cuts.into_iter().enumerate() {
+            let finish = format!(
+                "{command} --out s3://packages/{nth} >&2; {}; rclone lsf -R s3:packages/{nth} | awk /kubelet.1.34.3/",
+                leftovers(&nth.to_string())
+            );
+            assert_eq!(server.sh(&finish).ok(), "", "at {last}");
+        }
+    }
 }

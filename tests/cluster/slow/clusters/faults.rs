@@ -52,29 +52,6 @@ fn no_preset_fails_init_and_the_journals_are_saved() {
     assert!(sandbox.read(&format!("{folder}/worker.journal.log")).contains("containerd["));
 }
 
-#[test]
-fn a_condition_on_kubelet_conf_fails_join() {
-    let sandbox = broken(
-        Sandbox::new(),
-        "lint.allow = ['condition-on-kubelet-conf']
-         package.kubelet.service.start-requires = ['/etc/kubernetes/kubelet.conf']",
-    );
-    let failure = expect_failure(&sandbox, &[], "join", "succeeds on the worker");
-    assert!(
-        text(&failure, "seen").contains("ConditionPathExists=/etc/kubernetes/kubelet.conf"),
-        "{failure:#}"
-    );
-}
-
-#[test]
-fn an_rpm_that_reads_debians_environment_file_fails_node_ip() {
-    let sandbox =
-        broken(Sandbox::new(), "package.kubelet.service.env-file = '/etc/default/kubelet'");
-    let failure =
-        expect_failure(&sandbox, &[], "node-ip", ".12, from --node-ip in /etc/sysconfig/kubelet");
-    assert!(text(&failure, "seen").ends_with(".11"), "{failure:#}");
-}
-
 /// It leaves a sound cluster, which then serves `doctor`.
 #[test]
 fn a_taint_that_the_package_lacks_fails_labels_and_doctor_cures_each_fault_of_a_node() {
@@ -94,28 +71,6 @@ fn a_taint_that_the_package_lacks_fails_labels_and_doctor_cures_each_fault_of_a_
     cluster.is_clean_and_cured_of_each_fault();
 }
 
-#[test]
-fn a_unit_that_no_boot_wants_fails_reboot() {
-    let sandbox = Sandbox::new();
-    let unit = std::fs::read_to_string(project("templates/package/kubelet.service.j2")).unwrap();
-    sandbox.write("unit.j2", unit.replace("WantedBy=multi-user.target", "WantedBy=rescue.target"));
-    let sandbox = broken(sandbox, "package.kubelet.templates.'kubelet.service' = 'unit.j2'");
-    expect_failure(&sandbox, &[], "reboot", "kubelet starts by itself after a reboot");
-}
-
-#[test]
-fn a_restart_by_the_package_fails_upgrade() {
-    let sandbox =
-        broken(Sandbox::new(), "revision = '2'\npackage.kubelet.service.restart-on-upgrade = true");
-    build(&sandbox, "previous", "");
-    expect_failure(
-        &sandbox,
-        &["--upgrade-from=previous"],
-        "upgrade",
-        "installing the new kubelet leaves",
-    );
-}
-
 /// One cluster serves for both. It is on 1.33, whose kubeadm names an etcd of the minor that Debian has.
 #[test]
 fn the_manuals_command_pulls_its_images_and_no_start_condition_fails_reset() {
@@ -133,4 +88,61 @@ fn the_manuals_command_pulls_its_images_and_no_start_condition_fails_reset() {
     let fault = "FAIL cluster-reset on debian13+el9\n  expected  kubelet is never executed";
     run(&mut command)
         .says(1, &["pulling registry.k8s.io/etcd:", fault, "5 passed, 1 failed, 1 not applicable"]);
+}
+
+mod sweep {
+    use super::*;
+
+    #[test]
+    fn a_condition_on_kubelet_conf_fails_join() {
+        let sandbox = broken(
+            Sandbox::new(),
+            "lint.allow = ['condition-on-kubelet-conf']
+         package.kubelet.service.start-requires = ['/etc/kubernetes/kubelet.conf']",
+        );
+        let failure = expect_failure(&sandbox, &[], "join", "succeeds on the worker");
+        assert!(
+            text(&failure, "seen").contains("ConditionPathExists=/etc/kubernetes/kubelet.conf"),
+            "{failure:#}"
+        );
+    }
+
+    #[test]
+    fn a_restart_by_the_package_fails_upgrade() {
+        let sandbox = broken(
+            Sandbox::new(),
+            "revision = '2'\npackage.kubelet.service.restart-on-upgrade = true",
+        );
+        build(&sandbox, "previous", "");
+        expect_failure(
+            &sandbox,
+            &["--upgrade-from=previous"],
+            "upgrade",
+            "installing the new kubelet leaves",
+        );
+    }
+
+    #[test]
+    fn a_unit_that_no_boot_wants_fails_reboot() {
+        let sandbox = Sandbox::new();
+        let unit =
+            std::fs::read_to_string(project("templates/package/kubelet.service.j2")).unwrap();
+        sandbox
+            .write("unit.j2", unit.replace("WantedBy=multi-user.target", "WantedBy=rescue.target"));
+        let sandbox = broken(sandbox, "package.kubelet.templates.'kubelet.service' = 'unit.j2'");
+        expect_failure(&sandbox, &[], "reboot", "kubelet starts by itself after a reboot");
+    }
+
+    #[test]
+    fn an_rpm_that_reads_debians_environment_file_fails_node_ip() {
+        let sandbox =
+            broken(Sandbox::new(), "package.kubelet.service.env-file = '/etc/default/kubelet'");
+        let failure = expect_failure(
+            &sandbox,
+            &[],
+            "node-ip",
+            ".12, from --node-ip in /etc/sysconfig/kubelet",
+        );
+        assert!(text(&failure, "seen").ends_with(".11"), "{failure:#}");
+    }
 }

@@ -53,13 +53,6 @@ fn with_edit(sandbox: &Sandbox, template: &str, from: &str, to: &str) {
 }
 
 #[test]
-fn the_wrong_cgroup_driver_fails() {
-    let sandbox = Sandbox::new();
-    with_edit(&sandbox, "containerd.toml", "SystemdCgroup = true", "SystemdCgroup = false");
-    verified(&sandbox, "").says(1, &["FAIL node-ready", "systemd cgroup driver"]);
-}
-
-#[test]
 fn settings_with_no_forwarding_fail() {
     let sandbox = Sandbox::new();
     build(
@@ -117,5 +110,12 @@ mod sweep {
         build(&sandbox, "previous", "");
         with_edit(&sandbox, "containerd.toml", "As kubelet does", "Changed");
         verified(&sandbox, "--upgrade-from previous").says(0, &["upgraded kube-containerd from"]);
+    }
+
+    #[test]
+    fn the_wrong_cgroup_driver_fails() {
+        let sandbox = Sandbox::new();
+        with_edit(&sandbox, "containerd.toml", "SystemdCgroup = true", "SystemdCgroup = false");
+        verified(&sandbox, "").says(1, &["FAIL node-ready", "systemd cgroup driver"]);
     }
 }
