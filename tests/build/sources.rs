@@ -69,10 +69,10 @@ fn a_glob_keeps_the_folders_after_its_first_wildcard() {
 #[test]
 fn a_glob_opens_nothing_below_a_folder_that_it_cannot_match() {
     let sandbox = agent("{ source = '*.conf', path = '/opt/a' }");
-    sandbox.sh("mkdir -p target/debug; touch a.conf target/b.conf").ok();
+    sandbox.sh("mkdir -p other/below; touch a.conf other/b.conf").ok();
     let opened =
         sandbox.sh(&format!("strace -e trace=%file -o trace kubesmith {BUILD}; cat trace")).ok();
-    assert!(opened.contains("a.conf") && !opened.contains("target/debug\""), "{opened}");
+    assert!(opened.contains("a.conf") && !opened.contains("other/below"), "{opened}");
     assert_eq!(unpacked(&sandbox), "a.conf f 644\n");
 }
 
