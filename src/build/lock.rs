@@ -115,7 +115,7 @@ impl LockReport {
         let lines: String = replaced.map(|change| format!("\n  {change}")).collect();
         let path = self.path.display();
         Error::input(format!("a pinned version now has other bytes, so {path} is left as it was{lines}"))
-            .help("a published release should never change; if you trust the new file, run `kubesmith lock --repin`")
+            .help("a published file should never change; if you trust the new file, run `kubesmith lock --repin`")
     }
 }
 

@@ -95,7 +95,8 @@ impl BuildReport {
         let left_out: Vec<String> =
             self.left_out.iter().map(|(package, arches)| self.gap(package, arches)).collect();
         if !left_out.is_empty() {
-            summary += &format!("Left out, for want of binaries: {}.\n", left_out.join(", "));
+            summary +=
+                &format!("Left out, as their binaries were not given: {}.\n", left_out.join(", "));
         }
         summary
     }

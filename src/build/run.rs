@@ -157,7 +157,7 @@ pub fn source_date_epoch(ui: &Ui) -> Result<Option<u32>> {
     }
     let Ok(seconds) = value.trim().parse::<u32>() else {
         return Err(Error::input(format!("SOURCE_DATE_EPOCH is {value:?}"))
-            .help("it must be whole seconds since 1970, below 2^32"));
+            .help("it must be a whole number of seconds since 1970, below 2^32"));
     };
     if seconds < EARLIEST_TIMESTAMP {
         ui.warn("SOURCE_DATE_EPOCH is before 1980; Debian's archive tools refuse files from before 1976");

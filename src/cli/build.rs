@@ -10,19 +10,20 @@ use crate::build::{self, BuildRequest, Output};
 use crate::config::{Config, Overrides};
 use crate::model::{Compression, Revision};
 
-/// Write the packages, manifest.json and SHA256SUMS
+/// Build deb and rpm packages, with a manifest and checksums
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kubesmith build --binaries bin --distro debian12,el9")]
 pub struct Args {
-    /// An id or alias from `kubesmith distros`, or all [default: debian12, debian13, ubuntu24.04, el9]
+    /// The distros to build for, as `kubesmith distros` names them, or `all` [default: debian12, debian13,
+    /// ubuntu24.04, el9]
     #[arg(long, value_delimiter = ',')]
     distro: Vec<String>,
 
-    /// The start of the release field [default: 1]
+    /// The package's revision, such as the 2 in 1.34.3-2 [default: 1]
     #[arg(long)]
     revision: Option<Revision>,
 
-    /// gzip, xz or zstd, and perhaps a level [default: xz:1]
+    /// The compressor, gzip, xz or zstd, with an optional level [default: xz:1]
     #[arg(long, value_name = "NAME[:LEVEL]")]
     compression: Option<Compression>,
 
@@ -30,7 +31,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = "dist")]
     out: PathBuf,
 
-    /// Write each package's files and scripts here instead
+    /// Build no packages, but write each one's files and scripts to this folder
     #[arg(long, value_name = "DIR", conflicts_with = "out")]
     stage: Option<PathBuf>,
 
@@ -38,7 +39,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "stage")]
     source: bool,
 
-    /// Threads, which never change the bytes [default: one a core]
+    /// How many threads to use. The packages are the same for any number [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 

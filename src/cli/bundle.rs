@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::model::{Arch, ChannelPattern, VersionRequest};
 use crate::release::bundle::{self, BundleRequest, Bundled, Wish};
 
-/// Write one tar from which a node with no network installs
+/// Pack the packages into one tar file, for a node that has no network
 ///
 /// It holds a signed repository with kubelet, kubeadm, kubectl, crictl and what they need, the key,
 /// any images, checksums and install.sh. The same inputs and key give the same bytes.
@@ -34,19 +34,20 @@ pub struct Args {
     #[arg(long, value_name = "ID")]
     distro: String,
 
-    /// The tar to write
+    /// The tar file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
 
-    /// The node's architecture [default: the only one there]
+    /// The node's architecture. It is needed only if there are packages for several
     #[arg(long)]
     arch: Option<Arch>,
 
-    /// Such as 1.34.3, or 1.34 for its newest patch there [default: the newest of the only minor]
+    /// The Kubernetes version, such as 1.34.3, or 1.34 for the newest patch on offer [default: the newest, if there
+    /// is only one minor]
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<VersionRequest>,
 
-    /// Another package to take, such as kube-node
+    /// Also include this package, such as kube-node
     #[arg(long, value_name = "PACKAGE", value_delimiter = ',')]
     with: Vec<String>,
 

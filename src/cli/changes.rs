@@ -23,7 +23,7 @@ const UNCHANGED: &str = "already there";
 #[derive(clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct AllowArgs {
-    /// Let a rule of the gate pass; repeat it, or use commas
+    /// Go on even though this rule of the gate is broken. Repeat the flag, or use commas
     #[arg(long = "allow", value_name = "RULE", value_delimiter = ',', ignore_case = true)]
     pub rules: Vec<Rule>,
 }
@@ -35,7 +35,7 @@ pub struct GateArgs {
     #[command(flatten)]
     allow: AllowArgs,
 
-    /// A public key that the repository may be signed by now; may be repeated
+    /// The public key that the repository is signed with now, if you are replacing it. May be repeated
     #[arg(long, value_name = "FILE", allow_hyphen_values = true)]
     old_key: Vec<PathBuf>,
 }
@@ -60,7 +60,7 @@ pub struct ChangeArgs {
     #[command(flatten)]
     gate: GateArgs,
 
-    /// Say what would change or be refused, and change nothing; needs no key
+    /// Say what would change or be refused, and change nothing. This needs no key
     #[arg(long)]
     pub dry_run: bool,
 
@@ -166,7 +166,7 @@ fn describe(report: &RepoReport, store: &RepoStore, asks_to_subscribe: bool) -> 
     }
     text.extend(report.fingerprint.iter().map(|it| format!("\nsigned with key {it}")));
     if report.repositories.iter().any(|it| !it.files.kept_out.is_empty()) {
-        text += "\nWhat was withdrawn, pruned or rolled back stays out until `repo --restore PACKAGE=VERSION`.";
+        text += "\nA version that was withdrawn, pruned or rolled back stays out until `repo --restore PACKAGE=VERSION`.";
     }
     for summary in report.repositories.iter().filter(|it| asks_to_subscribe || it.is_new) {
         text.extend(summary.subscription.as_ref().map(|it| instructions(&summary.distro, it)));

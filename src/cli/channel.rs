@@ -43,7 +43,7 @@ enum ChannelVerb {
         json: bool,
     },
 
-    /// Exit 1 unless every file, index and signature is sound, and no rule of the gate is broken
+    /// Check every file, index and signature, and the rules of the gate. Exit 1 on a fault
     ///
     /// In place of REPO, it takes the URL of one flat apt or yum repository, which may be anyone's.
     /// It then reads that over HTTP, as a node of --distro would.
@@ -55,11 +55,11 @@ Example:
         #[command(flatten)]
         scope: ChannelScope,
 
-        /// With a URL, the distro of the nodes that use it
+        /// When you give a URL, the distro of the nodes that use that repository
         #[arg(long, value_name = "ID", conflicts_with = "channel")]
         distro: Option<String>,
 
-        /// A key that may have signed it, beside the config's `public-keys`; may be repeated
+        /// Trust this public key, as well as the config's `public-keys`. May be repeated
         #[arg(long, value_name = "FILE")]
         public_key: Vec<PathBuf>,
 
@@ -75,7 +75,7 @@ Example:
         json: bool,
     },
 
-    /// Put the same bytes in another channel, with what they need
+    /// Copy packages, and their dependencies, from one channel to another
     #[command(
         after_help = "Example:\n  kubesmith channel promote repo --from testing --to stable kubelet=1.34.3 --key key.asc"
     )]
@@ -83,19 +83,19 @@ Example:
         #[command(flatten)]
         scope: ChannelScope,
 
-        /// Such as kubelet=1.34.3 [default: all]
+        /// The packages to promote, such as kubelet=1.34.3 [default: all]
         #[arg(value_name = "PACKAGE=VERSION", value_delimiter = ',')]
         packages: Vec<Selector>,
 
-        /// The channel that has them; with {minor}, each minor's
+        /// The channel to copy from. A name with {minor} in it means one channel for each minor
         #[arg(long, value_name = "NAME")]
         from: ChannelPattern,
 
-        /// The channel that gets them
+        /// The channel to copy to
         #[arg(long, value_name = "NAME")]
         to: ChannelPattern,
 
-        /// Only what has been in --from for this long, such as 36h or 3d
+        /// Promote only the packages that have been in --from for this long, such as 36h or 3d
         #[arg(long, value_name = "LENGTH")]
         older_than: Option<Period>,
 
@@ -103,15 +103,15 @@ Example:
         writing: WritingArgs,
     },
 
-    /// Keep each package's newest versions, and whatever those need
+    /// Remove old versions, and keep each package's newest ones with their dependencies
     ///
-    /// The others leave the indexes at once. A run a day or more later deletes their files.
+    /// The old versions leave the indexes at once. A run a day or more later deletes their files.
     #[command(after_help = "Example:\n  kubesmith channel prune repo --keep 3 --key key.asc")]
     Prune {
         #[command(flatten)]
         scope: ChannelScope,
 
-        /// How many versions; each revision counts as one
+        /// How many versions of each package to keep. Each revision counts as one
         #[arg(long, value_name = "N")]
         keep: NonZeroUsize,
 
@@ -125,7 +125,7 @@ Example:
 
     /// Freeze a copy of a channel, which is served at snapshots/NAME/CHANNEL
     ///
-    /// It holds all but kube-repo, and its list of packages never changes.
+    /// The snapshot holds every package but kube-repo, and its list of packages never changes.
     #[command(
         after_help = "Example:\n  kubesmith channel snapshot repo --channel v1.34 --name tuesday --key key.asc"
     )]
@@ -133,7 +133,7 @@ Example:
         #[command(flatten)]
         subject: NamedChannel,
 
-        /// Letters, digits, `.`, `_`, `-` and `:`
+        /// The snapshot's name, made of letters, digits, `.`, `_`, `-` and `:`
         #[arg(long)]
         name: SnapshotName,
 
@@ -141,10 +141,10 @@ Example:
         writing: WritingArgs,
     },
 
-    /// Offer again what a channel offered at a time, or when a snapshot was taken
+    /// Put a channel back as it was at an earlier time, or when a snapshot was taken
     ///
-    /// kube-repo stays as it is, and nothing that was withdrawn comes back. What leaves stays out
-    /// until `repo --restore`. It prints what nodes that have upgraded must run.
+    /// kube-repo stays as it is, and no withdrawn package comes back. A package that the rollback takes out stays
+    /// out until `repo --restore`. The command prints what to run on nodes that have already upgraded.
     #[command(
         after_help = "Example:\n  kubesmith channel rollback repo --channel v1.34 --to tuesday --key key.asc"
     )]
@@ -178,7 +178,7 @@ struct ChannelScope {
     /// A folder that `repo` wrote, or s3://BUCKET/PREFIX
     repo: PathBuf,
 
-    /// Only this channel; with {minor}, each minor's [default: all]
+    /// Work only on this channel. A name with {minor} in it means one channel for each minor [default: all]
     #[arg(long, value_name = "NAME")]
     channel: Option<ChannelPattern>,
 }
@@ -188,7 +188,7 @@ struct NamedChannel {
     /// A folder that `repo` wrote, or s3://BUCKET/PREFIX
     repo: PathBuf,
 
-    /// The channel; with {minor}, each minor's
+    /// The channel. A name with {minor} in it means one channel for each minor
     #[arg(long, value_name = "NAME")]
     channel: ChannelPattern,
 }

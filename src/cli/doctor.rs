@@ -27,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = "/", hide_default_value = true)]
     root: PathBuf,
 
-    /// Judge the node as if this kubelet were installed, such as 1.34
+    /// Check the node as if it had this version of kubelet, such as 1.34
     #[arg(long, value_name = "VERSION", value_parser = minor)]
     upgrade_to: Option<Series>,
 
@@ -45,7 +45,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Expectation {
-    /// It is a member of a cluster
+    /// The node is a member of a cluster
     Joined,
 }
 

@@ -9,11 +9,11 @@ use crate::model::{Arch, ReleaseName, VersionRequest};
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Inputs", about = None, long_about = None)]
 pub struct InputArgs {
-    /// Only these [release.NAME] tables of the config [default: all]
+    /// Use only these [release.NAME] tables of the config [default: all]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub release: Vec<ReleaseName>,
 
-    /// A binary, a folder of them, or an upstream tarball [default: download the official release]
+    /// A binary, a folder of them, or an upstream tarball [default: download the official binaries]
     #[arg(long, value_name = "PATH")]
     binaries: Vec<PathBuf>,
 
@@ -24,15 +24,16 @@ pub struct InputArgs {
     #[command(flatten)]
     versions: VersionArgs,
 
-    /// amd64, arm64, ppc64le or s390x [default: each that has binaries; for downloads, this machine's]
+    /// The architectures: amd64, arm64, ppc64le or s390x [default: each one that has binaries; for downloads, this
+    /// machine's]
     #[arg(long, value_delimiter = ',')]
     arch: Vec<Arch>,
 
-    /// Only these packages [default: each that has binaries, but for the kube- packages]
+    /// Build only these packages [default: each one that has binaries, except those named kube-*]
     #[arg(long, value_delimiter = ',')]
     package: Vec<String>,
 
-    /// Download from URL/release/vX.Y.Z/bin/linux/ARCH/NAME
+    /// Download Kubernetes from this mirror, which serves URL/release/vX.Y.Z/bin/linux/ARCH/NAME
     #[arg(long, value_name = "URL")]
     mirror: Option<String>,
 
@@ -40,7 +41,7 @@ pub struct InputArgs {
     #[arg(long)]
     locked: bool,
 
-    /// Open no connection; use earlier downloads
+    /// Do not use the network. Take downloads from the cache
     #[arg(long)]
     offline: bool,
 }

@@ -11,9 +11,9 @@ use crate::config::Config;
 use crate::format::find;
 use crate::manifest::built_by::Manifests;
 
-/// Find known faults in packages, ours or anyone's, without installing them
+/// Find known faults in any deb or rpm, without installing it
 ///
-/// kubelet is judged together with kubeadm when both are given. Exits 1 on an error.
+/// If you give both kubelet and kubeadm, they are checked together. The command exits 1 if it finds an error.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -34,7 +34,7 @@ pub(super) struct Judging {
     #[arg(long)]
     pub strict: bool,
 
-    /// Silence a rule; repeat it, or use commas
+    /// Leave out this rule's findings. Repeat the flag, or use commas
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     allow: Vec<String>,
 

@@ -44,7 +44,7 @@ pub(super) fn run(args: Args, config: &Config, ui: &Ui) -> Result<Outcome> {
     let report = lock(config, &request, ui)?;
     if report.downloads.is_empty() {
         return Err(Error::input("there is nothing to lock, as nothing is downloaded")
-            .help("with --binaries, only the packages named in --download are"));
+            .help("with --binaries, only the packages that --download names are downloaded"));
     }
     if args.json {
         terminal::print_json(&report)?;

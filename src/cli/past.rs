@@ -14,7 +14,7 @@ use crate::release::channel::{self, ChannelFile, Event};
 use crate::release::repo::{Summary, Waiting};
 use crate::release::store::{Access, RepoStore};
 
-/// Show what changed, when, and under which key
+/// Show what has changed in each channel, when, and which key signed it
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
@@ -24,11 +24,12 @@ pub struct LogArgs {
     /// A folder that `repo` wrote, or s3://BUCKET/PREFIX
     repo: PathBuf,
 
-    /// Only this channel; with {minor}, each minor's [default: all]
+    /// Work only on this channel. A name with {minor} in it means one channel for each minor [default: all]
     #[arg(long, value_name = "NAME")]
     channel: Option<ChannelPattern>,
 
-    /// Show what was offered at this time instead; it is in UTC unless it has an offset
+    /// Show the packages that were offered at this time, instead of the log. The time is in UTC unless it has an
+    /// offset
     #[arg(long, value_name = "TIME")]
     at: Option<String>,
 
@@ -47,11 +48,11 @@ pub struct DiffArgs {
     /// A folder that `repo` wrote, or s3://BUCKET/PREFIX
     repo: PathBuf,
 
-    /// The channel whose own packages get a `-`
+    /// The first channel. A package that only it has is marked `-`
     #[arg(value_name = "A")]
     from: ChannelPattern,
 
-    /// The channel whose own packages get a `+`
+    /// The second channel. A package that only it has is marked `+`
     #[arg(value_name = "B")]
     to: ChannelPattern,
 
@@ -105,7 +106,7 @@ pub(super) fn diff(args: &DiffArgs, ui: &Ui) -> Result<Outcome> {
         }
         let mut text = ui::table(&all);
         if !diff.changed.is_empty() {
-            text += "\nA `!` marks other bytes under the same name.";
+            text += "\nA `!` marks a file that has the same name in both, but other bytes.";
         }
         print_or(&text, "the two offer the same packages")?;
     }

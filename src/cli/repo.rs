@@ -12,7 +12,7 @@ use crate::release::sign::BuildFolder;
 
 /// Add packages to static apt and yum repositories
 ///
-/// Each channel and distro gets its own, as REPO/v1.34/debian12/deb or REPO/v1.34/el9/rpm. Older
+/// Each channel has one repository for each distro, such as REPO/v1.34/debian12/deb or REPO/v1.34/el9/rpm. Older
 /// versions stay. The key signs the indexes, and any rpm that it has not signed yet.
 ///
 /// A change that would hurt subscribers is refused with exit 1, and nothing is written.
@@ -34,11 +34,11 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     channel: Option<ChannelPattern>,
 
-    /// Where REPO is served; prints what a node needs to subscribe
+    /// The URL at which REPO is served. With it, the command prints how a node subscribes
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
 
-    /// Keep a published file when a different one has its name, rather than fail
+    /// If a package is already published with other bytes, keep the published one and go on
     #[arg(long)]
     skip_existing: bool,
 
@@ -46,19 +46,19 @@ pub struct Args {
     #[arg(long, value_name = "PACKAGE=VERSION", value_delimiter = ',')]
     remove: Vec<Selector>,
 
-    /// Offer a withdrawn or pruned version again; give its build folder if the store no longer has it
+    /// Offer a withdrawn or pruned version again. If its file has been deleted, also give its build folder
     #[arg(long, value_name = "PACKAGE=VERSION", value_delimiter = ',')]
     restore: Vec<Selector>,
 
-    /// Add someone else's deb or rpm
+    /// Publish a deb or rpm that kubesmith did not build
     #[arg(long, value_name = "FILE", requires = "distro")]
     import: Vec<PathBuf>,
 
-    /// The distros that --import is for; each file goes to those of its format
+    /// The distros that --import is for. A deb goes to the deb distros among them, and an rpm to the others
     #[arg(long, value_name = "ID", value_delimiter = ',', requires = "import")]
     distro: Vec<String>,
 
-    /// Renew every signature, after the key was extended or replaced; name a replaced key with --old-key
+    /// Sign everything again, after the key was extended or replaced. Name a replaced key with --old-key
     #[arg(long)]
     resign: bool,
 

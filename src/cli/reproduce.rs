@@ -11,7 +11,7 @@ use crate::release::reproduce::{
     self, Likeness, RebuiltFile, ReproduceRequest, Reproduction, WrongInput,
 };
 
-/// Rebuild a manifest's packages and compare bytes
+/// Rebuild the packages of a manifest, and check that their bytes are the same
 ///
 /// Every setting comes from the manifest. A signed rpm is compared without its signatures. Exits 1
 /// when an input or a package differs.
@@ -23,7 +23,8 @@ pub struct Args {
     /// The manifest.json that `build` wrote
     manifest: PathBuf,
 
-    /// A binary, large file, folder or tarball that the build used; what it downloaded is fetched again
+    /// A binary, large file, folder or tarball that the build used. Whatever the build downloaded is downloaded
+    /// again
     #[arg(long, value_name = "PATH")]
     binaries: Vec<PathBuf>,
 

@@ -22,11 +22,11 @@ use crate::verify::Status;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  kubesmith ship --update --key key.asc")]
 pub struct Args {
-    /// First move kubesmith.lock to each minor's newest patch
+    /// Before building, update kubesmith.lock to the newest patch of each minor
     #[arg(long, conflicts_with = "locked")]
     update: bool,
 
-    /// Print the plan, and change nothing; needs no key and no engine
+    /// Print the plan and change nothing. This needs no key and no container engine
     #[arg(long)]
     dry_run: bool,
 

@@ -44,7 +44,7 @@ pub(super) struct KeyArgs {
     #[arg(long, value_name = "CMD", requires = "public_key")]
     sign_command: Option<String>,
 
-    /// The same for a signature of text, which apt's InRelease needs
+    /// Like --sign-command, but it makes a text-mode signature, which apt's InRelease file needs
     #[arg(long, value_name = "CMD", requires = "sign_command", conflicts_with = "key")]
     sign_text_command: Option<String>,
 

@@ -10,7 +10,7 @@ use crate::config::Config;
 use crate::model::{Arch, VersionRequest};
 use crate::verify::{self, Choice, EngineKind, Report, Request, Status};
 
-/// Install packages in booted containers, and prove that the node works
+/// Install packages on booted hosts, and prove that the node works
 ///
 /// Each scenario boots a fresh host with systemd, installs the packages with the distro's package manager,
 /// and reboots the host where a node would reboot. The packages may be anyone's. Hosts are containers, under
@@ -22,22 +22,22 @@ pub struct Args {
     #[arg(value_name = "DIR|PACKAGE", default_value = "dist")]
     paths: Vec<PathBuf>,
 
-    /// Only these distros [default: all that the packages are for]
+    /// Verify only on these distros [default: all that the packages are for]
     #[arg(long, value_name = "DISTRO", value_delimiter = ',')]
     distro: Vec<String>,
 
-    /// Only these architectures [default: all that the engine can run]
+    /// Verify only these architectures [default: all that the engine can run]
     #[arg(long, value_name = "ARCH", value_delimiter = ',')]
     arch: Vec<Arch>,
 
-    /// Only this version, such as 1.34 or 1.34.3
+    /// Verify only this Kubernetes version, such as 1.34 or 1.34.3
     #[arg(long, value_name = "VERSION")]
     kubernetes_version: Option<VersionRequest>,
 
     #[command(flatten)]
     trial: TrialArgs,
 
-    /// Pull and download nothing
+    /// Pull no image, and download nothing
     #[arg(long)]
     offline: bool,
 
@@ -49,12 +49,12 @@ pub struct Args {
 // How the packages are tried, whichever they are. A doc comment would replace the command's own help.
 #[derive(clap::Args)]
 pub(super) struct TrialArgs {
-    /// Only these scenarios [default: all but cluster and node-ready]
+    /// Run only these scenarios [default: all but cluster and node-ready]
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     scenario: Vec<String>,
 
-    /// Make this distro's hosts from this image; one that has systemd is used as it is.
-    /// With --engine qemu, it may be the file of a cloud image
+    /// Make this distro's hosts from this image. An image that already has systemd is used unchanged. With --engine
+    /// qemu, it may be the file of a cloud image
     #[arg(long, value_name = "DISTRO=REF", value_parser = parse_image)]
     image: Vec<(String, String)>,
 
@@ -62,19 +62,20 @@ pub(super) struct TrialArgs {
     #[arg(long, ignore_case = true)]
     engine: Option<EngineKind>,
 
-    /// Earlier packages to upgrade from [default: reinstall the same ones]
+    /// A folder of earlier packages to upgrade from [default: reinstall the same ones]
     #[arg(long, value_name = "DIR")]
     upgrade_from: Option<PathBuf>,
 
-    /// A dependency to install beside the packages, which is not itself judged
+    /// Also install this package file, as a dependency. It is not tested itself
     #[arg(long, value_name = "PACKAGE")]
     with: Vec<PathBuf>,
 
-    /// Image archives for cluster and node-ready [default: pull the images that kubeadm names]
+    /// A folder of image archives for the cluster and node-ready scenarios [default: pull the images that kubeadm
+    /// names]
     #[arg(long, value_name = "DIR")]
     cluster_images: Option<PathBuf>,
 
-    /// Exit 3 if anything is left out or not run
+    /// Exit 3 if any package is left out, or any scenario cannot be run
     #[arg(long)]
     pub strict: bool,
 

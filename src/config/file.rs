@@ -99,8 +99,7 @@ fn add_taken_keys(schema: &mut Schema) {
     let Some(keys) = schema.get_mut("properties").and_then(Value::as_object_mut) else {
         return;
     };
-    let description =
-        "Any keys of the file, laid over it. `build`, `lock` and `ship` act on each table.";
+    let description = "Any top-level keys, which override the file's own for that release. `build`, `lock` and `ship` act on each table.";
     let releases = json!({ "description": description, "type": "object", "additionalProperties": { "$ref": "#" } });
     keys.insert("release".to_owned(), releases);
     let text =

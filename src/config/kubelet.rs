@@ -82,7 +82,7 @@ impl KubeletArgs {
 }
 
 checked_string!(FlagName, "a flag's name", |text| {
-    require(!text.starts_with('-'), "leave out the leading dashes")?;
+    require(!text.starts_with('-'), "write the flag's name without its leading dashes")?;
     require(is_name(text), "use letters, digits and `-`")
 });
 

@@ -38,7 +38,7 @@ impl Config {
     pub fn route(&self) -> Result<Route> {
         let ShipSpec { to, channels, soak, keep } = &self.file.ship;
         let Some(to) = to.as_deref().map(str::trim).filter(|to| !to.is_empty()) else {
-            return Err(Error::input("nothing says where to ship to").help(
+            return Err(Error::input("the config does not say where to publish").help(
                 "under [ship] in kubesmith.toml, set `to` to a folder or to s3://BUCKET/PREFIX",
             ));
         };

@@ -115,7 +115,7 @@ pub fn parse(file: &str, text: &str) -> Result<Parsed, Unparsed> {
 pub fn parse_json(file: &str, text: &str) -> Result<Parsed, Unparsed> {
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| {
         let origin = Origin { line: error.line().try_into().ok(), ..Origin::whole(file) };
-        Unparsed::Malformed(origin, format!("it starts as JSON does, but is none: {error}"))
+        Unparsed::Malformed(origin, format!("it starts like JSON, but is not valid JSON: {error}"))
     })?;
     // A tab is plain space to JSON, and cannot be inside its strings.
     compose(file, &text.replace('\t', " "), true).map_err(|unparsed| match unparsed {

@@ -43,7 +43,7 @@ impl Recorder {
         }
         let published = by_package.extract_if(.., |path, _| records::is_published(path)).count();
         if published > 0 {
-            ui.note("a package in a repository gets no record; for one, verify a copy, and give that to `repo --import`");
+            ui.note("a package inside a repository gets no record; to get one, verify a copy of it, and give that to `repo --import`");
         }
         for (path, runs) in by_package {
             if let Err(error) = self.write_one(&path, runs, ui) {

@@ -51,8 +51,7 @@ impl Request {
         }
         let is_virtual = self.engine == Some(EngineKind::Qemu);
         if self.names(POWER_CUT.name) && !is_virtual {
-            return Err(Error::input("power-cut needs a machine whose power can be cut")
-                .help("add --engine qemu"));
+            return Err(Error::input("power-cut needs a virtual machine").help("add --engine qemu"));
         }
         let possible = SCENARIOS.iter().chain(is_virtual.then_some(&POWER_CUT));
         Ok(possible.filter(|it| self.scenarios.is_empty() || self.names(it.name)).collect())

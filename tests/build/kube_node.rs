@@ -27,7 +27,7 @@ fn they_are_built_only_when_named_and_kube_node_brings_the_rest() {
 
     sandbox
         .sh(&format!("rm -r dist; kubesmith {BUILD} --package kube-node"))
-        .says(0, &["for want of binaries: cri-tools"]);
+        .says(0, &["were not given: cri-tools"]);
     assert_eq!(
         built(&sandbox),
         "kube-containerd kube-node kube-runc kubeadm kubectl kubelet kubernetes-cni\n"
@@ -62,7 +62,7 @@ fn the_config_and_the_file_name_follow_the_minor() {
 
     sandbox
         .sh(&format!("rm bin/kube*; kubesmith {BUILD}"))
-        .says(2, &["differs for each Kubernetes minor"]);
+        .says(2, &["is built for one Kubernetes minor"]);
     sandbox
         .kubesmith(&format!("{BUILD} --kubernetes-version 1.36"))
         .says(0, &["1.7.28 is too old for Kubernetes 1.36", "2.2.0"]);

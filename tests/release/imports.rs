@@ -44,7 +44,7 @@ fn a_package_must_suit_its_distro_and_architecture_and_keep_to_its_own_fields() 
     let publisher = published();
     let tool = || Elf::plain("tool");
     for (arch, fields, binary, fault) in [
-        ("armhf", "", tool(), "none of Kubernetes' architectures"),
+        ("armhf", "", tool(), "Kubernetes has no such architecture"),
         ("amd64", "", tool().arch("arm64"), "/usr/bin/tool is built for arm64"),
         ("all", "", tool(), "is built for amd64"),
         ("amd64", "", tool().glibc("2.38"), "needs glibc 2.38"),

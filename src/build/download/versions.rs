@@ -63,9 +63,9 @@ impl Session<'_> {
                 let version = text.parse().ok().filter(|it: &Version| it.series == minor);
                 version.ok_or_else(|| Error::machine(format!("it names no version of {name}")))
             };
-            (self.sites[&product].text(&self.client, &path, parse)?, "published")
+            (self.sites[&product].text(&self.client, &path, parse)?, "on the site")
         };
-        self.ui.note(format_args!("the newest {name} {place} is {version}"));
+        self.ui.note(format_args!("the newest patch of {name} {place} is {version}"));
         Ok(version)
     }
 

@@ -33,9 +33,9 @@ pub fn introduce(
         if let Some(package) = involved.find(|it| settings.is_per_minor(it)) {
             source.kubernetes_minor = Some(kubernetes_minor.ok_or_else(|| {
                 Error::input(format!(
-                    "{package} differs for each Kubernetes minor, and nothing says which"
+                    "{package} is built for one Kubernetes minor, and nothing says which"
                 ))
-                .help("give it with --kubernetes-version, such as 1.34")
+                .help("give the minor with --kubernetes-version, such as 1.34")
             })?);
         }
     }

@@ -45,7 +45,7 @@ fn check_source_packages(plans: &[&Plan]) -> Result<()> {
         let name = source.file_name();
         let earlier = seen.insert((&distro.id, name.clone()), &source.arches);
         if earlier.is_some_and(|it| *it != source.arches) {
-            let help = "give them the same `arches`, or that package a `revision` in one of them";
+            let help = "give both releases the same `arches`, or give that package another `revision` in one of them";
             let message = format!("two releases both write {name}, for other architectures");
             return Err(Error::input(message).help(help));
         }

@@ -42,7 +42,8 @@ impl TreeUpdate {
             if is_ours {
                 ours.insert(path, fingerprint);
             } else if new.contains_key(&path) || path.ancestors().any(is_file_in_new) {
-                return Err(not_ours(&to.join(path)));
+                let help = "move it away; or, if an earlier version of kubesmith staged it, delete the folder";
+                return Err(not_ours(&to.join(path)).help(help));
             } else if fingerprint != FOLDER {
                 foreign.push(to.join(path));
             }

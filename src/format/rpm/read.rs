@@ -82,7 +82,7 @@ fn compressor(header: &Header, payload: &mut (impl BufRead + Seek)) -> Result<Op
         return Ok(found);
     }
     Err(match header.line(RPMTAG_PAYLOADCOMPRESSOR).as_str() {
-        "" | "gzip" | "xz" | "zstd" => damaged("its payload starts with nonsense"),
+        "" | "gzip" | "xz" | "zstd" => damaged("its payload is in no known format"),
         other => stream::unknown_compressor(other),
     })
 }

@@ -61,7 +61,7 @@ impl PublishedRepository {
             Some(seal) if gate.trusted.vouches_for(&seal.key, Some(signer.certificate())) => {
                 return None;
             }
-            Some(seal) => format!("is signed with {}, which is no trusted key", seal.key.name()),
+            Some(seal) => format!("is signed with {}, which is not a trusted key", seal.key.name()),
             None => "is not signed".to_owned(),
         };
         Some(Finding::new(

@@ -85,7 +85,7 @@ fn read_catalog(store: &RepoStore, place: &Place, ui: &Ui) -> Result<Option<Cata
         sealed => return Ok(sealed?.map(|sealed| sealed.catalog)),
     };
     let mut catalog = store.catalog(place)?;
-    ui.warn(format_args!("{}, so its records count for nothing", error.message));
+    ui.warn(format_args!("{}, so its records of `verify` are ignored", error.message));
     for published in catalog.iter_mut().flat_map(|it| it.packages.values_mut()) {
         published.verified = TestRecord::default();
     }

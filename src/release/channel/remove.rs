@@ -71,7 +71,7 @@ fn stranded_nodes(place: &Place, catalog: &Catalog) -> Option<Finding> {
             subscriber.package
         ),
         format!(
-            "install another channel's {} on those nodes first, and then allow this",
+            "install another channel's {} on those nodes first, and then add --allow strands-nodes",
             subscriber.package
         ),
     ))

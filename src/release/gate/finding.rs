@@ -12,9 +12,9 @@ use crate::base::path::RelativePath;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
-    /// There is no signature
+    /// The repository is not signed
     Unsigned,
-    /// No trusted key has signed it, or the store has two signers
+    /// No trusted key has signed the repository, or its channels have different keys
     UntrustedKey,
     /// A package cannot be installed from its channel
     Uninstallable,

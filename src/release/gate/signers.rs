@@ -31,7 +31,7 @@ pub fn judge_signer(
         let finding = Finding::new(
             Rule::UntrustedKey,
             "it is not signed, so --resign would vouch for whatever anyone has put there",
-            "publish your builds to an empty folder, or allow this if only you could write here",
+            "publish your builds to an empty folder, or add --allow untrusted-key if nobody else could write here",
         );
         return signed.is_resigned.then_some(finding);
     };
@@ -43,7 +43,7 @@ pub fn judge_signer(
     }
     Some(Finding::new(
         Rule::UntrustedKey,
-        format!("it is signed with {}, which is no trusted key", seal.key.name()),
+        format!("it is signed with {}, which is not a trusted key", seal.key.name()),
         "if that key was yours, give your own copy of it with --old-key FILE; if not, someone has \
          replaced the repository, so restore it from a copy",
     ))

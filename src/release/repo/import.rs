@@ -97,7 +97,7 @@ fn check(package: &ReadPackage) -> Result<()> {
             version.to_string()
         )
     } else if declared.is_none() && !package.is_for_any_arch() {
-        format!("it is for {arch}, which is none of Kubernetes' architectures")
+        format!("it is for {arch}, and Kubernetes has no such architecture")
     } else if let Some((path, facts)) = binaries(package).next().filter(|_| !has_own) {
         format!("it says that it is for {arch}, but {path} is built for {}", facts.arch)
     } else if let Some(field) = INDEX_FIELDS.iter().find(|it| extras.fields.contains_key(**it)) {

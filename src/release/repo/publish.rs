@@ -184,8 +184,9 @@ impl PublishRequest<'_> {
                 Ok(workplace.places_in(Some(pattern))?.into_iter().map(|it| it.channel).collect())
             }
             Some(name) => Ok([name.of(None)].into()),
-            None => Err(Error::input("--import needs --channel")
-                .help("name one, such as v1.34, or `{minor}` for each that is there")),
+            None => Err(Error::input("--import needs --channel").help(
+                "name one, such as v1.34, or write `{minor}` for every minor that the store has",
+            )),
         }
     }
 }

@@ -90,8 +90,7 @@ fn versions_behind(manifest: &Manifest, ui: &Ui) -> BTreeSet<String> {
         manifest.builds.iter().map(|build| build.kubesmith.clone()).collect();
     for version in versions.iter().filter(|version| Conventions::of(version).is_none()) {
         ui.warn(format_args!(
-            "the manifest came from kubesmith {version}, and this is {THIS}; only the same version \
-                promises the same bytes"
+            "the manifest came from kubesmith {version}, and this is {THIS}; only the same version of kubesmith is sure to give the same bytes"
         ));
     }
     versions

@@ -114,7 +114,7 @@ fn date_faults(release: &str, now: Timestamp) -> Vec<Finding> {
     }
     let problem = match field(release, "Valid-Until").map(parse_date) {
         Some(Some(end)) if end < now => format!("expired at {end}"),
-        Some(None) => "has a Valid-Until that is no date".to_owned(),
+        Some(None) => "has a Valid-Until that is not a date".to_owned(),
         _ => return findings,
     };
     findings.push(damage(RELEASE, &problem, REFRESH));

@@ -65,7 +65,7 @@ impl HostImage {
     pub(super) fn new(spec: &HostSpec, reference: &str, id: &str, probe: &Probe) -> Result<Self> {
         probe.check_manager(spec, reference)?;
         if let Some(tool) = probe.get("no-tool") {
-            let message = format!("{reference} has no {tool}, which the scenarios look with");
+            let message = format!("{reference} has no {tool}, which the scenarios need");
             return Err(Error::machine(message).help("add it to the image"));
         }
         Ok(Self {

@@ -186,7 +186,7 @@ fn remedy(output: &str) -> &'static str {
         "Depend only on names that this distro has. Offer a package of your own with --with; an \
             image that already has systemd must hold the rest."
     } else {
-        "Mend the script or file that the package manager names. A script must succeed with systemd \
+        "Correct the script or file that the package manager names. A script must succeed with systemd \
             booted, not booted and absent."
     }
 }

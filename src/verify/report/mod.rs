@@ -201,7 +201,7 @@ impl Report {
         let unhosted = Vec::from_iter(unhosted.map(|gap| gap.what.as_str()));
         if errors > 0 {
             Err(Error::machine(format!(
-                "the machine failed in {}, which says nothing of the packages",
+                "the machine failed in {}, which says nothing about the packages",
                 ui::count(errors, "scenario")
             )))
         } else if self.count(Status::Passed) == 0 {

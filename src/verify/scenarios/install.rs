@@ -30,7 +30,7 @@ pub fn install(trial: &Trial) -> Check {
     }
     expect_intact_files(&node, target)
         .remedy("Keep scripts from changing or deleting the files that a package ships.")?;
-    expect_sound_units(&node, target).remedy("Mend the line that systemd names.")
+    expect_sound_units(&node, target).remedy("Correct the line that systemd names.")
 }
 
 /// Running them is no proof, since a machine with qemu-user runs any architecture.

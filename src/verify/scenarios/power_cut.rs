@@ -104,7 +104,9 @@ impl<'a> Cut<'a> {
         for (expected, command, wanted) in wants {
             let output = self.node.try_run(&command)?;
             if output.status.is_none() || output.stdout.trim() != wanted.trim() {
-                return Ok(Some(Damage { expected, seen: output.summary(), command }));
+                let is_empty = output.success() && output.text().trim().is_empty();
+                let seen = if is_empty { "nothing".to_owned() } else { output.summary() };
+                return Ok(Some(Damage { expected, seen, command }));
             }
         }
         Ok(None)

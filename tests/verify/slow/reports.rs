@@ -27,7 +27,7 @@ fn every_report_tells_of_faults_stand_ins_and_gaps() {
             r"<b> & ``` \u{1b}[2J",
             "\n  command   DEBIAN_FRONTEND=noninteractive apt-get ",
             "\n  journal   [",
-            "\n  remedy    Mend the script",
+            "\n  remedy    Correct the script",
             "ubuntu22.04*\ninstall                 FAIL\nquiet-until-configured  n/a\n",
             "ubuntu22.04*: a stand-in: Debian GNU/Linux 12",
             "package.kubelet.service.start-requires",

@@ -75,7 +75,7 @@ fn bad_input_is_refused_before_any_boot() {
     for (args, cause) in [
         ("--keep", "cannot outlive its run"),
         ("--image debian13=absent.qcow2", "absent.qcow2"),
-        ("--image debian13=./page.img", "is no disk that can be booted"),
+        ("--image debian13=./page.img", "is not a bootable disk image"),
         ("--image debian13=folder.img", "is not a regular file"),
         ("--image debian13=above.qcow2", "refers to another file"),
     ] {

@@ -62,7 +62,7 @@ impl<'a> Variants<'a> {
     fn refusal(&self, reason: impl std::fmt::Display) -> Error {
         let Package { name, format, .. } = self.first;
         Error::input(format!("a source package cannot express the {format} of {name}: {reason}"))
-            .help("change that, or build this package without --source")
+            .help("change the recipe, or build this package without --source")
             .about(name.span)
     }
 

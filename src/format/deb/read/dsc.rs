@@ -30,7 +30,9 @@ pub fn read_dsc(path: &Path, depth: Depth) -> Result<ReadPackage> {
     }
     for (sha256, name) in upload::listed(&list) {
         if !is_word(name, "+-._~") {
-            return Err(Error::input(format!("it lists {name:?}, which is no file beside it")));
+            return Err(Error::input(format!(
+                "it lists {name:?}, which is not a file in the same folder"
+            )));
         }
         package.entries.extend(
             entries_in(&path.with_file_name(name), name, sha256)

@@ -16,10 +16,9 @@ pub fn check(case: &Case<'_>) -> Result<Vec<Breach>> {
             let problem = format!("failed {scenarios} in `verify`");
             let is_published = case.before.is_some_and(|it| it.catalog.packages.contains_key(name));
             let remedy = if is_published {
-                "withdraw that version with `repo --remove`, or allow this to record the failure, \
-                 which keeps it out of other channels"
+                "withdraw that version with `repo --remove`, or add --allow failed-verify to record the failure, which keeps it out of other channels"
             } else {
-                "mend the fault and build again; if the packages were not its cause, run `verify` \
+                "fix the fault and build again; if the packages were not its cause, run `verify` \
                  until those scenarios pass, and publish that folder"
             };
             breaches.push(Breach::new(Rule::FailedVerify, Some(name), problem, remedy.into()));

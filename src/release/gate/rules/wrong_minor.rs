@@ -25,7 +25,7 @@ pub fn check(case: &Case<'_>) -> Result<Vec<Breach>> {
         };
         let problem = format!("would bring Kubernetes {minor} to the nodes of {channel}");
         let remedy = format!(
-            "keep it to a channel of v{minor}, as {{minor}} in a channel's name does; if it is here \
+            "publish it to a channel for v{minor}, which {{minor}} in a channel's name does for you; if it is here \
              already, withdraw it with `repo --channel {channel} --remove PACKAGE=VERSION`"
         );
         breaches.push(Breach::new(Rule::WrongMinor, Some(&listing.file), problem, remedy));

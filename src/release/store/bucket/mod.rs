@@ -164,7 +164,7 @@ impl Bucket {
         let ui = &self.s3.client.ui;
         let honours_conditions = turn.store_honours_conditions()?;
         if !honours_conditions {
-            ui.note("this store lacks conditional writes, so only their turns keep two runs apart");
+            ui.note("this store lacks conditional writes, so two runs are kept apart only by taking turns");
         }
         let skew = jiff::Timestamp::now().as_second() - self.s3.clock.now();
         if skew.abs() > s3::LIFETIME {

@@ -188,8 +188,9 @@ fn info(engine: &str, ui: &Ui) -> Result<Value> {
 impl Machine {
     fn new(arch: &Value, cgroup_version: &Value) -> Result<Self> {
         let arch = arch.as_str().unwrap_or_default();
-        let unknown =
-            |_| Error::machine(format!("Kubernetes has no release for its architecture, {arch:?}"));
+        let unknown = |_| {
+            Error::machine(format!("Kubernetes has no binaries for its architecture, {arch:?}"))
+        };
         Ok(Self {
             arch: arch.parse().map_err(unknown)?,
             cgroup_v2: cgroup_version == "v2" || cgroup_version == "2",

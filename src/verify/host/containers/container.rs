@@ -122,7 +122,7 @@ impl Guest for Container {
     }
 
     fn cut_power(&self) -> Result<()> {
-        Err(Error::machine("a container shares this machine's memory, so a kill loses nothing"))
+        Err(Error::machine("a container cannot lose power, as it shares this machine's kernel"))
     }
 
     fn console(&self) -> String {

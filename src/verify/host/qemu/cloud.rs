@@ -34,7 +34,7 @@ pub fn open(path: &str, ui: &Ui) -> Result<Disk> {
     let format = match info["format"].as_str() {
         Some("qcow2") => "qcow2",
         Some("raw") if has_boot_sector(&file) => "raw",
-        _ => return Err(refuse("is no disk that can be booted")),
+        _ => return Err(refuse("is not a bootable disk image")),
     };
     let size = info["virtual-size"].as_u64().unwrap_or(0);
     let seed = Some(Arc::new(write_seed(ui)?));

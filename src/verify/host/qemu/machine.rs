@@ -235,7 +235,7 @@ impl Machine {
     fn lost(&self, error: &io::Error) -> Error {
         let what = match error.kind() {
             ErrorKind::TimedOut => "the virtual machine did not answer in time",
-            ErrorKind::InvalidData => "the virtual machine answered with nonsense",
+            ErrorKind::InvalidData => "the virtual machine's answer could not be read",
             _ => "the virtual machine stopped",
         };
         interrupt::check()
