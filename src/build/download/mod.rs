@@ -15,6 +15,7 @@ use rayon::prelude::*;
 
 use crate::base::error::{Error, Result};
 use crate::base::net::Client;
+use crate::base::sync::on_threads;
 use crate::base::ui::Ui;
 use crate::config::Product;
 use crate::manifest::lock::{FileIdentity, Lock, Pin};
@@ -80,8 +81,9 @@ impl<'a> Survey<'a> {
     pub fn take(request: &'a DownloadRequest, lock: Option<&'a Lock>, ui: &'a Ui) -> Result<Self> {
         let session = Session::new(request, lock, ui)?;
         let files = session.files()?;
-        let files: Vec<Identified> =
-            side_by_side(|| files.into_par_iter().map(|file| session.identify(file)).collect())?;
+        let files: Vec<Identified> = on_threads(CONNECTIONS, || {
+            files.into_par_iter().map(|file| session.identify(file)).collect()
+        })?;
         session.warn_of_unpinned(&files);
         Ok(Self { session, files })
     }
@@ -92,13 +94,8 @@ impl<'a> Survey<'a> {
 
     /// Brings each file into the cache, and checks it against its digest.
     pub fn download(&self) -> Result<()> {
-        side_by_side(|| self.session.fill_cache(&self.files))
+        on_threads(CONNECTIONS, || self.session.fill_cache(&self.files))
     }
-}
-
-fn side_by_side<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS);
-    pool.build().map_err(Error::machine)?.install(work)
 }
 
 struct Session<'a> {

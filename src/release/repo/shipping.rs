@@ -13,7 +13,7 @@ use crate::build::outline::PlannedFile;
 use crate::config::RepositorySpec;
 use crate::manifest::catalog;
 use crate::manifest::test_record::Standing;
-use crate::model::{Channel, Distro};
+use crate::model::Channel;
 use crate::release::sign::BuildFolder;
 use crate::release::store::Place;
 
@@ -40,7 +40,7 @@ pub fn presence(
     let mut repositories = BTreeMap::new();
     let mut found = Vec::new();
     for file in files {
-        let repository = match repositories.entry(place_of(channel, file.distro)) {
+        let repository = match repositories.entry(Place::of(channel, file.distro)) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
                 let exists = workplace.store.has(new.key(), catalog::FILE)?;
@@ -93,13 +93,9 @@ pub fn publish_files<'a>(
         }
         bench.for_each(|repository| {
             let place = repository.place.clone();
-            let mut own = offers.iter().filter(|(distro, _)| place_of(channel, distro) == place);
+            let mut own = offers.iter().filter(|(distro, _)| Place::of(channel, distro) == place);
             own.try_for_each(|(_, offer)| repository.offer(offer, false))
         })?;
         Ok(())
     })
-}
-
-fn place_of(channel: &Channel, distro: &Distro) -> Place {
-    Place { channel: channel.clone(), distro: distro.id.clone(), format: distro.format }
 }

@@ -139,7 +139,7 @@ impl<'a> Workbench<'a> {
         distro: &Distro,
         spec: &'a RepositorySpec,
     ) -> Result<&mut Repository<'a>> {
-        let place = Place { channel, distro: distro.id.clone(), format: distro.format };
+        let place = Place::of(&channel, distro);
         let tools = self.workplace.tools();
         let repository = match self.repositories.entry(place) {
             Entry::Occupied(known) => known.into_mut(),

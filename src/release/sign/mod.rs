@@ -24,7 +24,8 @@ pub use folder::sign_folder;
 pub use policy::{check_target, date};
 pub use signer::Signer;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
+use crate::base::sync::on_threads;
 use crate::base::text;
 use crate::manifest::SIGNATURE_SUFFIX;
 
@@ -53,9 +54,10 @@ pub fn for_each<T: Send, R: Send>(
     // Half of the work is waiting for the disk, and each thread has a few files open.
     let room = getrlimit(Resource::Nofile).current.map_or(usize::MAX, |it| it as usize / 16);
     let threads = items.len().min(room).clamp(1, 2 * rayon::current_num_threads());
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    let run = || Vec::from_par_iter(items.into_par_iter().with_max_len(1).map(work));
-    pool.map_err(Error::machine)?.install(run).into_iter().collect()
+    on_threads(threads, || {
+        let results = Vec::from_par_iter(items.into_par_iter().with_max_len(1).map(work));
+        results.into_iter().collect()
+    })
 }
 
 /// The only signature in `bytes`, armoured or binary.

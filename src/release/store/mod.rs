@@ -20,6 +20,7 @@ use crate::base::error::{Error, Result};
 use crate::base::net;
 use crate::base::output::OutputDir;
 use crate::base::path::RelativePath;
+use crate::base::sync::on_threads;
 use crate::base::ui::Ui;
 use crate::base::{digest, text};
 use crate::manifest::catalog::{self, Catalog};
@@ -236,8 +237,7 @@ pub fn side_by_side<T: Sync, R: Send>(
         return items.iter().map(work).collect();
     }
     let threads = items.len().min(net::CONNECTIONS);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(Error::machine)?.install(|| items.par_iter().with_max_len(1).map(work).collect())
+    on_threads(threads, || items.par_iter().with_max_len(1).map(work).collect())
 }
 
 /// `None` for a folder.

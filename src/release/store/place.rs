@@ -5,7 +5,7 @@ use std::fmt;
 use crate::base::error::{Error, Result};
 use crate::base::path::RelativePath;
 use crate::manifest::catalog::{self, Catalog};
-use crate::model::{Channel, DistroId, Format};
+use crate::model::{Channel, Distro, DistroId, Format};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
@@ -17,6 +17,10 @@ pub struct Place {
 impl Place {
     /// Tells `CHANNEL/FORMAT` from `CHANNEL/DISTRO/FORMAT`, with no need to read a catalog.
     pub const ANY_DISTRO_MARKER: &str = "kubesmith-any-distro";
+
+    pub fn of(channel: &Channel, distro: &Distro) -> Self {
+        Self { channel: channel.clone(), distro: distro.id.clone(), format: distro.format }
+    }
 
     /// `has` tells whether the folder holds a file. `None` for the likes of `.git` and `lost+found`.
     pub fn named(folder: &str, has: impl Fn(&str) -> bool) -> Option<Self> {
