@@ -8,6 +8,7 @@ use super::member::Member;
 use super::{render, template};
 use crate::base::error::Error;
 use crate::base::escape::shell_word;
+use crate::format::toml_tree;
 use crate::node::runtime::CONTAINERD_CONFIG;
 use crate::verify::outcome::Check;
 
@@ -46,7 +47,7 @@ impl Member<'_> {
         self.start_runtime()
     }
 
-    /// Undoes our edit, about which dpkg would ask in an upgrade.
+    /// Undoes our edit, so that an upgrade brings its own config.
     pub fn restore_runtime_config(&self) -> Check {
         self.run(&format!("[ ! -e {PACKAGED_COPY} ] || mv {PACKAGED_COPY} {CONTAINERD_CONFIG}"))
             .map(drop)
@@ -58,6 +59,8 @@ impl Member<'_> {
         let expected = format!("{RUNTIME_PACKAGE} has a sound {CONTAINERD_CONFIG}");
         let unsound = |seen: &str| self.fault(&expected, seen, &command);
         let text = self.expect(&expected, &command)?;
+        // The parser below has no limit on depth.
+        toml_tree::parse(&text).map_err(|error| unsound(&error.message))?;
         let mut config: Table =
             text.parse().map_err(|error: toml::de::Error| unsound(error.message()))?;
         let (runtime, pause): (_, &[_]) = match config.get("version").and_then(Value::as_integer) {
