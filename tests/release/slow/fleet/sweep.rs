@@ -77,7 +77,7 @@ const MANAGED_DEB: Kind = Kind {
     distro: "any-deb",
     ..APT
 };
-const MANAGED_RPM: Kind = Kind { host: "dnf+ansible-core", distro: "any-rpm", ..DNF };
+const MANAGED_RPM: Kind = Kind { host: "dnf+ansible-core+puppet-agent", distro: "any-rpm", ..DNF };
 
 /// `command` installs 1.34.3, and `is_idle` tells from its output that it changed nothing.
 fn converges(kind: &Kind, command: &str, is_idle: fn(&str) -> bool) {
@@ -96,6 +96,10 @@ fn converges(kind: &Kind, command: &str, is_idle: fn(&str) -> bool) {
         site.node.run("rm /etc/os-release /usr/lib/os-release /etc/debian_version");
         site.node.write("/etc/os-release", os_release);
         site.node.write("/etc/redhat-release", "Rocky Linux release 9.4 (Blue Onyx)\n");
+        // Puppet cannot list an rpm database of one package, and a distro's key counts as a second.
+        site.publisher.key("distro", "rsa2048 sign never");
+        site.node.copy_in(site.publisher.path("distro.pub"), "/");
+        site.node.run("rpm --import /distro.pub");
     }
     let apply = |version: &str| {
         let command = command.replace("1.34.3", version);
@@ -103,7 +107,7 @@ fn converges(kind: &Kind, command: &str, is_idle: fn(&str) -> bool) {
     };
     for version in ["1.34.3", "1.34.4"] {
         let first = apply(version);
-        assert!(!is_idle(&first), "{first}");
+        assert!(!is_idle(&first) && !first.contains("Error"), "{first}");
         site.has("kubelet kubeadm kubectl", version);
         site.node.run("systemctl is-active kubelet; systemctl is-enabled kubelet");
         site.upgrade();
@@ -125,5 +129,7 @@ fn ansible() {
 fn puppet() {
     let [_, manifest] = commands("docs/replacing-upstream.md");
     let is_idle = |said: &str| !said.contains("/Stage[main]") && said.contains("Applied");
-    converges(&MANAGED_DEB, &manifest, is_idle);
+    for kind in [&MANAGED_DEB, &MANAGED_RPM] {
+        converges(kind, &manifest, is_idle);
+    }
 }

@@ -94,13 +94,15 @@ pub fn on_rpm(kind: &Kind) {
     };
     let old = format!("{URL}/{}", site.folder("v1.33"));
     let other = section("tools", "http://127.0.0.1:8080/cri-o");
+    // zypper itself stops at a file with CRLF, and at a value that goes on in the next line.
+    let (line_end, gap) = if kind.manager == "zypper" { ("\n", " ") } else { ("\r\n", "\n  ") };
     let forms = [
         ("kubernetes.repo", section("kubernetes", &old) + HOLD),
-        ("site.repo", (section("kubernetes", &old) + HOLD + "\n" + &other).replace('\n', "\r\n")),
+        ("site.repo", (section("kubernetes", &old) + HOLD + "\n" + &other).replace('\n', line_end)),
         (
             "k8s.repo",
             section("k8s", &old)
-                + "exclude = kubelet kubeadm\n  kubectl cri-tools\npassword=hunter2",
+                + &format!("exclude = kubelet kubeadm{gap}kubectl cri-tools\npassword=hunter2"),
         ),
     ];
     let package = site.build_kube_repo("1.34", "new");
