@@ -76,6 +76,13 @@ impl Sequence<'_> {
     fn accepted(&mut self, step: &Step) {
         self.count(step.verb);
         self.key = step.key.unwrap();
+        // With its last repository, a store forgets its key and its withdrawals.
+        if !self.publisher.files("repo").keys().any(|path| path.ends_with("/Packages")) {
+            self.withdrawn.clear();
+        }
+        if self.publisher.files("repo").is_empty() {
+            return;
+        }
         let check = format!("channel check repo --strict --public-key {}.pub", self.key);
         let checked = self.publisher.kubesmith(&check);
         assert_eq!(checked.code, Some(0), "{}{}", self.history, checked.stdout);
@@ -96,6 +103,9 @@ impl Sequence<'_> {
             let index = String::from_utf8_lossy(index);
             for (own, other) in [("v1.34/", "kubelet_1.35"), ("v1.35/", "kubelet_1.34")] {
                 assert!(!(path.contains(own) && index.contains(other)), "{}{path}", self.history);
+            }
+            if path.starts_with("snapshots/") {
+                continue;
             }
             // Other bytes may take a withdrawn name, and two folders have this one.
             for version in self.withdrawn.iter().filter(|it| **it != "kubelet=1.34.3") {
@@ -162,7 +172,7 @@ fn holds(seeds: std::ops::Range<u64>, steps: u64) {
         (0..steps).for_each(|_| sequence.step());
     }
 
-    let verbs = "publish promote prune withdraw restore import resign";
+    let verbs = "publish promote prune withdraw restore import snapshot rollback remove resign";
     let rules = "unsigned untrusted-key uninstallable wrong-minor strands-nodes";
     for outcome in verbs.split(' ').chain(rules.split(' ')) {
         assert!(results.tally.contains_key(outcome), "no {outcome} in {:?}", results.tally);

@@ -36,6 +36,7 @@ const IMPORTS: [&str; 2] = [
     "alone/debian13/kubelet_1.34.4-1.debian13_amd64.deb --distro debian13",
     "next-minor/el9/kubelet-1.35.0-1.el9.x86_64.rpm --distro el9",
 ];
+const SNAPSHOTS: [&str; 2] = ["monday", "tuesday"];
 const KEYS: [&str; 2] = ["first", "second"];
 
 /// Has the keys, and each of `FOLDERS`.
@@ -92,7 +93,7 @@ impl Step {
         let channel = pick(random, &CHANNELS);
         let version = pick(random, &VERSIONS);
         let only = sometimes(random, &format!("--channel {channel}"));
-        match random.gen_range(0..16) {
+        match random.gen_range(0..20) {
             0..6 => {
                 let more = pick(random, &FOLDERS);
                 let more = sometimes(random, more);
@@ -123,6 +124,21 @@ impl Step {
             13 => {
                 let import = pick(random, &IMPORTS);
                 plain("import", format!("repo --out REPO --import {import} --channel {channel}"))
+            }
+            14 => {
+                let name = pick(random, &SNAPSHOTS);
+                plain(
+                    "snapshot",
+                    format!("channel snapshot REPO --channel {channel} --name {name}"),
+                )
+            }
+            15..17 => {
+                let to = pick(random, &["'1m ago'", "'2m ago'", "'1d ago'", SNAPSHOTS[0]]);
+                plain("rollback", format!("channel rollback REPO --channel {channel} --to {to}"))
+            }
+            17 => {
+                let channel = pick(random, &[channel, "edge", "snapshots/tuesday"]);
+                plain("remove", format!("channel remove REPO --channel {channel}"))
             }
             _ => {
                 let old = if random.gen_ratio(3, 4) { present } else { "key" };
