@@ -58,6 +58,17 @@ fn the_size_of_a_template_and_of_its_output() {
     });
 }
 
+/// Each turn of an empty loop takes three steps.
+#[test]
+fn the_steps_of_a_template() {
+    assert_edge(332, "limit of 1000000 steps", |thousands| {
+        let sandbox = agent("files = [{ template = 'busy', path = '/opt/a' }]");
+        let turns = "{% for _ in range(0, 1000) %}{% endfor %}";
+        sandbox.write("busy", turns.repeat(thousands));
+        sandbox
+    });
+}
+
 #[test]
 fn the_size_of_all_templates() {
     assert_edge(8, "all templates is larger than the limit of 8.00 MiB", |count| {

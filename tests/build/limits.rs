@@ -33,10 +33,12 @@ fn variables_may_nest_as_deep_as_a_manifest_can_be_read() {
 }
 
 #[test]
-fn a_header_that_could_not_be_read_is_not_written() {
+fn a_header_may_come_near_its_limit_and_one_that_could_not_be_read_is_not_written() {
     let scripts = ["pre", "post", "preun", "postun"].map(|it| format!("'rpm/{it}' = 'long'\n"));
     let sandbox = configured(&format!("[package.kubectl.templates]\n{}", scripts.concat()));
-    sandbox.write("long", "{{ '#' * 4194300 }}");
+    sandbox.write("long", "{{ '#' * 3930000 }}");
+    sandbox.sh(&format!("kubesmith {BUILD}; rpm -qp dist/el9/kubectl*; kubesmith lint dist")).ok();
+    sandbox.write("long", "{{ '#' * 3932160 }}");
     sandbox.kubesmith(BUILD).says(2, &["kubectl is too large: its header", "15.00 MiB"]);
 }
 

@@ -86,7 +86,9 @@ fn nonsense_is_refused() {
 
 #[test]
 fn sizes_are_limited() {
-    refused(KUBELET, Reply::Raw(Reply::beginning(1 << 31)), 1, 3, &["limit of 1.00 GiB"]);
+    // A file of the largest size is read, and so is found to be cut short.
+    refused(KUBELET, Reply::Raw(Reply::beginning(1 << 30)), 4, 3, &["after 4 attempts"]);
+    refused(KUBELET, Reply::Raw(Reply::beginning((1 << 30) + 1)), 1, 3, &["limit of 1.00 GiB"]);
     let no_length = [&b"HTTP/1.0 200 OK\r\n\r\n"[..], &[b' '; 70_000]].concat();
     refused(KUBELET_SUM, Reply::Raw(no_length), 1, 3, &["limit of 64.00 KiB"]);
 }

@@ -72,3 +72,17 @@ impl<R: Read> Read for Metered<'_, R> {
         Ok(count)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_archive_may_reach_its_limit_whether_or_not_it_announces_its_size() {
+        for (size, is_allowed) in [(100, true), (101, false)] {
+            assert_eq!(Meter::new("it", 100).expect(size).is_ok(), is_allowed);
+            let meter = Meter::new("it", 100);
+            assert_eq!(meter.watch(io::repeat(0).take(size)).finish().is_ok(), is_allowed);
+        }
+    }
+}
