@@ -10,6 +10,7 @@ const HELPERS: &str = r#"
     config() { put $RUNTIME_CONFIG "$@"; }
     drop() { put etc/containerd/conf.d/a.toml "$@"; }
     IMPORTS='imports = ["/etc/containerd/conf.d/*.toml"]'
+    NRI='plugins."io.containerd.nri.v1.nri"'
 "#;
 
 pub const CASES: Cases = &[
@@ -35,6 +36,8 @@ pub const CASES: Cases = &[
     ("unread-runtime-config?", r#"config "$(runc_options SystemdCgroup=true)""#),
     ("no-runtime", r#"containerd_is 2.2.1; config version=2 "[$CRI.registry.mirrors.a]""#),
     ("", r#"containerd_is 2.2.2; config version=2 "[$CRI.registry.mirrors.a]""#),
+    ("", r#"containerd_is 2.1.4; config version=2 "[$NRI]" plugin_request_timeout=0"#),
+    ("no-runtime", r#"containerd_is 2.1.4; config version=2 "[$NRI]" plugin_request_timeout=1"#),
     // Where we cannot tell which containerd it is, only what they all refuse is an error.
     ("no-runtime~", "rm var/lib/dpkg/status; config version=3"),
     ("no-runtime", "rm var/lib/dpkg/status; config version=2 'oom_score = \"5\"'"),

@@ -126,6 +126,10 @@ pub fn wanted_instead(value: Value, kind: &str) -> Option<&'static str> {
             (matches!(data, Data::Float(_)) || (is_whole && !is_first), "a number such as 0.5")
         }
         "nanoseconds" => (is_text || is_whole, "a time in quotes, such as \"5s\""),
+        // Its parser reads a number as it would the same digits in quotes, and only 0 needs no unit.
+        "interval-or-0" => {
+            (is_text || matches!(data, Data::Int(0)), "a time in quotes, such as \"5s\"")
+        }
         "table" => (matches!(data, Data::Map(_)), "a table"),
         "tables" => (is_list, "a list of tables"),
         "texts" => {
@@ -149,7 +153,7 @@ fn bad_text(value: Value, key: &str, kind: &str) -> Option<Finding> {
     let untold =
         || value.found(Ground::Unchecked, format!("whether containerd can use its `{key}`"));
     match kind {
-        "interval" | "nanoseconds" if go_value::duration(text).is_none() => no_time(),
+        "interval" | "interval-or-0" | "nanoseconds" if go_value::duration(text).is_none() => no_time(),
         // With none, containerd needs a default route to choose an address by.
         "host" if text.is_empty() || !is_on_every_node(text) => untold(),
         _ if text.is_empty() => None,
