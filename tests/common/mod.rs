@@ -7,6 +7,7 @@ pub mod host;
 pub mod manual;
 mod mock;
 pub mod tools;
+pub mod vm;
 
 use std::fs;
 use std::path::{Path, PathBuf};

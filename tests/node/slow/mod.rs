@@ -4,6 +4,7 @@ mod agent;
 mod edits;
 mod folders;
 mod neighbours;
+mod own_kernel;
 mod released;
 mod runtime;
 mod sequences;
