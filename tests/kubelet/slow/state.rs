@@ -84,12 +84,13 @@ fn case(seed: u64, pairs: &[Pair], online: &str) -> Case {
 
 fn agrees(versions: &[&'static str], count: u64) {
     const ONLINE: &str = "/sys/devices/system/cpu/online";
-    let host = host_for_containerd();
-    host.run(SHIELD);
-    host.eventually("ctr version");
-    let online = host.run(&format!("cat {ONLINE}"));
     let pairs = pairs();
     for version in versions {
+        // A host of its own, since kubelet leaves its folders mounted.
+        let host = host_for_containerd();
+        host.run(SHIELD);
+        host.eventually("ctr version");
+        let online = host.run(&format!("cat {ONLINE}"));
         let cases: Vec<Case> =
             seeds(version, count).map(|seed| case(seed, &pairs, online.trim())).collect();
         let judges = Judges::new(version, &cases);
