@@ -9,7 +9,7 @@ pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Gives the parallel iterators of `work` this many threads. Work that mostly waits wants more than one a core.
+/// Gives the parallel iterators of `work` this many threads, or with 0, one for each core.
 pub fn on_threads<T: Send>(count: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(count).build();
     pool.map_err(Error::machine)?.install(work)

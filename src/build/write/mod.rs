@@ -21,6 +21,7 @@ use super::{input, sbom};
 use crate::base::digest::{self, Sha256Writer};
 use crate::base::error::{Error, Result};
 use crate::base::output::{OutputDir, Staged};
+use crate::base::sync::on_threads;
 use crate::base::ui::Ui;
 use crate::format::compress::Store;
 use crate::format::package_file;
@@ -39,11 +40,8 @@ pub fn packages(
     ui: &Ui,
 ) -> Result<Vec<Artifact>> {
     earlier.as_ref().unwrap_or(&Manifest::new(Vec::new())).check_owns_checksums(out.root())?;
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs.map_or(0, |jobs| jobs.get().min(THREAD_LIMIT)))
-        .build();
-    let staged =
-        pool.map_err(Error::machine)?.install(|| stage_all(plan, earlier.as_ref(), out, ui));
+    let threads = jobs.map_or(0, |jobs| jobs.get().min(THREAD_LIMIT));
+    let staged = on_threads(threads, || stage_all(plan, earlier.as_ref(), out, ui));
     // First, since a change would explain any other failure.
     blobs(plan).try_for_each(input::check_unchanged)?;
     let (build, files) = staged?;

@@ -153,7 +153,9 @@ fn bad_text(value: Value, key: &str, kind: &str) -> Option<Finding> {
     let untold =
         || value.found(Ground::Unchecked, format!("whether containerd can use its `{key}`"));
     match kind {
-        "interval" | "interval-or-0" | "nanoseconds" if go_value::duration(text).is_none() => no_time(),
+        "interval" | "interval-or-0" | "nanoseconds" if go_value::duration(text).is_none() => {
+            no_time()
+        }
         // With none, containerd needs a default route to choose an address by.
         "host" if text.is_empty() || !is_on_every_node(text) => untold(),
         _ if text.is_empty() => None,
