@@ -26,7 +26,8 @@ pub use request::Request;
 pub use scenarios::SCENARIOS;
 pub use select::Choice;
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
+use crate::base::sync::on_threads;
 use crate::base::ui::Ui;
 use crate::config::Distros;
 use host::interrupt;
@@ -102,15 +103,14 @@ fn run_scenarios(
         live.finished(column, row, &verdict);
         Ok(((column, row), verdict))
     };
-    let cells =
-        (0..subjects.len()).flat_map(|column| (0..scenarios.len()).map(move |row| (column, row)));
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs.min(subjects.len() * scenarios.len()).max(1))
-        .build()
-        .map_err(Error::machine)?;
-    // Bridged, so that the grid fills in from the top left.
+    // The long ones first, so that the run does not end with one of them alone.
+    let mut rows = Vec::from_iter(0..scenarios.len());
+    rows.sort_by_key(|&row| scenarios[row].bytes == Bytes::Light);
+    let cells = (0..subjects.len()).flat_map(|column| rows.iter().map(move |&row| (column, row)));
+    let threads = jobs.min(subjects.len() * scenarios.len()).max(1);
+    // Bridged, so that they start in that order.
     let verdicts: BTreeMap<_, _> =
-        pool.install(|| cells.par_bridge().map(run_cell).collect::<Result<_>>())?;
+        on_threads(threads, || cells.par_bridge().map(run_cell).collect())?;
     let mut verdicts = verdicts.into_values();
     let column = |it: &Subject| {
         Column::new(

@@ -16,7 +16,7 @@ if [ -x /usr/lib/systemd/systemd ] || [ -x /lib/systemd/systemd ]; then
 fi
 
 # A check that greps for a fault must not pass for want of grep.
-for tool in cat chmod cp cut date grep ln mkdir mv readlink rm seq sha256sum sleep touch tr wc; do
+for tool in base64 cat chmod cp cut date grep ln mkdir mv readlink rm seq sha256sum sleep touch tr wc; do
     command -v "$tool" >/dev/null || echo "no-tool=$tool"
 done
 

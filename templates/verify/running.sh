@@ -10,6 +10,7 @@ while [ "$(date +%s)" -le "$deadline" ] && [ "$idle" -lt 10 ]; do
     fi
     # A unit that is at rest, with nothing queued, is not worth the whole wait.
     case $(systemctl show -p ActiveState -p Job kubelet.service) in
+    *=activating*) idle=0 && sleep 0.4 ;;
     *Job=[1-9]* | *=activ*) idle=0 ;;
     *) idle=$((idle + 1)) ;;
     esac

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use base64::prelude::*;
+
 use super::engine::{Guest, Link, NodeSpec, STEP_LIMIT, Systemd, finishes_booting};
 use super::image::HostImage;
 use super::lab::Lab;
@@ -15,6 +17,8 @@ use crate::base::sync::locked;
 use crate::verify::outcome::{Check, Fault, Stop};
 
 const COPY_LIMIT: Duration = Duration::from_secs(600);
+/// Giving a command an input costs a call of the engine. In base64, this much still fits Linux's 128 KiB for an argument.
+const LARGEST_ARGUMENT_FILE: u64 = 90 << 10;
 
 pub struct Host<'a> {
     guest: Box<dyn Guest>,
@@ -159,10 +163,17 @@ impl<'a> Host<'a> {
             .map(drop)
     }
 
-    /// Through stdin, since an engine's `cp` cannot always reach a tmpfs.
+    /// Through a script, since an engine's `cp` cannot always reach a tmpfs.
     pub fn copy_in(&self, source: &Path, path: &str) -> Result<()> {
-        let input = fs_err::File::open(source).map_err(Error::reading)?.into_file();
-        let output = self.feed(input, script!("receive"), &[path], COPY_LIMIT)?;
+        let input = fs_err::File::open(source).map_err(Error::reading)?;
+        let output = if input.metadata()?.len() <= LARGEST_ARGUMENT_FILE {
+            // In lines, of which `--verbose` shows only the first.
+            let bytes = fs_err::read(source)?;
+            let lines = Vec::from_iter(bytes.chunks(57).map(|chunk| BASE64_STANDARD.encode(chunk)));
+            self.exec(script!("receive"), &[path, &lines.join("\n")], COPY_LIMIT)?
+        } else {
+            self.feed(input.into_file(), script!("receive"), &[path], COPY_LIMIT)?
+        };
         if output.success() {
             return Ok(());
         }
