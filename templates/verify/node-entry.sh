@@ -38,6 +38,21 @@ unlock_cgroups() {
     done </proc/mounts
 }
 
+# On cgroup v2, a cgroup that has a process can hand no controller down, and `exec` puts its process in the topmost.
+# Once that one has handed them down, it takes no process, and the engine uses the cgroup of PID 1.
+hand_down_controllers() {
+    top=/sys/fs/cgroup
+    [ -e $top/cgroup.controllers ] || return 0
+    mkdir -p $top/init.scope
+    for _ in $(seq 100); do
+        while read -r process; do
+            echo "$process" >$top/init.scope/cgroup.procs || true
+        done <$top/cgroup.procs
+        sed 's/[^ ][^ ]*/+&/g' $top/cgroup.controllers >$top/cgroup.subtree_control && return
+    done 2>/dev/null
+    return 1
+}
+
 # Engines hand out a new address at each start, and the cluster's certificates name the old one.
 take_addresses() {
     read -r subnet _ device _ <<ROUTE
@@ -61,6 +76,7 @@ mkdir -p "$state/net"
 mount --make-rprivate / || refuse "cannot shield the machine's kernel settings: the host may not mount"
 shield_kernel_settings || refuse "cannot shield the machine's kernel settings"
 unlock_cgroups || refuse "cannot make the host's cgroups writable"
+hand_down_controllers || refuse "cannot give the host's cgroups their controllers"
 take_addresses || refuse "cannot give the host fixed addresses with no route out"
 
 # kubelet must be able to open the kernel's log, but has no need of the machine's.

@@ -1,5 +1,6 @@
 //! Real clusters, from real binaries.
 
+mod cgroup_v2;
 mod doctor;
 mod faults;
 mod machine;
