@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::common::host::{Host, podman};
-use crate::common::{KUBESMITH, Ran, run};
+use crate::common::{KUBESMITH, Ran, Sandbox, run};
 
 /// What the scripts below may use. The worker's environment file already has `--node-ip`.
 const PRELUDE: &str = r#"
@@ -205,6 +205,7 @@ impl Kept {
             remedy(&stopped_by(worker, &format!("flag '{flag}'"), words), "bad-value", "error");
         }
         cured_by(worker, "flag");
+        an_expiring_certificate(control_plane, worker);
         an_expired_certificate(control_plane, worker);
         what_kubelet_survives(worker);
     }
@@ -242,6 +243,37 @@ fn cured_by(worker: &Host, cure: &str) {
     admin(worker, &format!("{cure}\nrestart kubelet"));
     worker.eventually("ss -Hltn sport = 10248 | grep .");
     worker.run("kubesmith doctor --strict --expect joined");
+}
+
+/// Each way to have rotation off, part of the advice, and the advice followed.
+const NOT_RENEWED: [[&str; 3]; 2] = [
+    [
+        "sed -i '/^rotateCertificates/s/true/false/' $CONFIG",
+        "`rotateCertificates: true`",
+        "sed -i '/^rotateCertificates/s/false/true/' $CONFIG",
+    ],
+    [
+        "cp /ending.pem $PKI/mine.pem; sed -i s/kubelet-client-current.pem/mine.pem/ /etc/kubernetes/kubelet.conf",
+        "name /var/lib/kubelet/pki/kubelet-client-current.pem as",
+        "sed -i s/mine.pem/kubelet-client-current.pem/ /etc/kubernetes/kubelet.conf",
+    ],
+];
+
+/// Once the advice is followed, kubelet gets a new certificate from the cluster.
+fn an_expiring_certificate(control_plane: &Host, worker: &Host) {
+    let authority = Sandbox::new();
+    control_plane.copy_out("/etc/kubernetes/pki/.", authority.root());
+    let sign = "faketime '355 days ago' openssl req -x509 -CA ca.crt -CAkey ca.key -days 365 -newkey rsa:2048 \
+        -nodes -subj /O=system:nodes/CN=system:node:worker -keyout - -out -";
+    worker.write("/ending.pem", &authority.sh(sign).ok());
+    let current = "$PKI/kubelet-client-current.pem";
+    for [damage, advice, cure] in NOT_RENEWED {
+        admin(worker, &format!("systemctl stop kubelet; ln -sf /ending.pem {current}; {damage}"));
+        let report = diagnosis(worker);
+        assert!(remedy(&report, "expiring-certificate", "warning").contains(advice), "{report:#}");
+        cured_by(worker, cure);
+        worker.eventually(&format!("{PRELUDE} test $(readlink {current}) != /ending.pem"));
+    }
 }
 
 fn an_expired_certificate(control_plane: &Host, worker: &Host) {
