@@ -9,6 +9,7 @@ mod hosts;
 mod light;
 mod machine;
 mod migration;
+mod newest_engines;
 mod records;
 mod reports;
 mod settings;

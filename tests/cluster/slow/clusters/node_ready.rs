@@ -99,6 +99,35 @@ mod sweep {
         verified(&sandbox, "").says(0, &["1 passed"]);
     }
 
+    /// Debian's build of it needs the C library of its own suite.
+    #[test]
+    fn it_passes_on_containerd_2() {
+        let (sandbox, donor) = (Sandbox::new(), host::Host::boot("forky+containerd"));
+        donor.run(
+            "mkdir /runtime; cp $(which containerd containerd-shim-runc-v2 ctr runc) /runtime",
+        );
+        donor.copy_out("/runtime", sandbox.root());
+        let version = |program: &str| {
+            donor.run(&format!(
+                r"{program} --version | grep -oE '[0-9]+\.[0-9]+\.[0-9]+' | head -n 1"
+            ))
+        };
+        let (containerd, runc) = (version("containerd"), version("runc"));
+        assert!(containerd.starts_with("2."), "{containerd}");
+        let build = format!(
+            "build --binaries {} --binaries runtime --cni-version 1.3.0 --containerd-version {containerd} \
+             --runc-version {runc} --package kube-node --distro ubuntu26.04 --compression zstd:1",
+            real_binaries(VERSION).display()
+        );
+        sandbox.kubesmith(&build).ok();
+        let verify = format!(
+            "verify --scenario node-ready --engine podman --offline --image ubuntu26.04={} --cluster-images {}",
+            host::image("uutils"),
+            images().display()
+        );
+        sandbox.kubesmith(&verify).says(0, &["1 passed"]);
+    }
+
     #[test]
     fn a_timeout_with_kubelet_down_is_a_fault() {
         with_a_kubeadm_that_times_out("").says(1, &["FAIL node-ready", "timed out waiting"]);
