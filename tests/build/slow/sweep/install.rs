@@ -1,9 +1,24 @@
 //! The ways to get kubesmith itself, each of which must work with no checkout nearby.
 
-use crate::common::host::Host;
-use crate::common::{Sandbox, conda_env, project, run};
+use crate::common::host::{self, Host};
+use crate::common::{Sandbox, conda_env, project, real_binaries, run};
 
-/// Runs `script`, which installs into ./installed, and builds packages with the result.
+/// `program` takes real binaries to a signed repository.
+fn ships(sandbox: &Sandbox, program: &str) {
+    let script = format!(
+        "export GNUPGHOME=$PWD; trap 'gpgconf --kill gpg-agent' EXIT
+         gpg --batch --passphrase '' --quick-generate-key packages ed25519 sign never
+         gpg --armor --export-secret-keys >key.asc
+         {program} ship --binaries {:?} --cni-version 1.3.0 --distro debian12 --out shipped --key key.asc \
+             --set ship.to=repo --set compression=zstd:1 --offline --image debian12={} --scenario install
+         gpgv --keyring ./pubring.kbx repo/v1.34/debian12/deb/InRelease",
+        real_binaries("1.34.3"),
+        host::image("debian12")
+    );
+    sandbox.sh(&script).says(0, &["1 scenario passed", "published  to v1.34", "Good signature"]);
+}
+
+/// Runs `script`, which installs into ./installed, and builds and ships packages with the result.
 fn installs(script: &str) {
     let sandbox = Sandbox::with_binaries();
     // The dependencies are those that `make kubesmith` compiles, and the crate itself need not be fast.
@@ -16,6 +31,7 @@ fn installs(script: &str) {
     sandbox
         .sh("rm -rf source; installed/bin/kubesmith build --binaries bin; rpm -K dist/el9/*")
         .says(0, &["Built 12 packages"]);
+    ships(&sandbox, "installed/bin/kubesmith");
 }
 
 #[test]
@@ -45,6 +61,7 @@ fn its_own_packages_install_and_serve_an_ordinary_user() {
         conda_env(&["libgcc"])
     );
     sandbox.sh(&on_old_glibc).says(0, &["Built 12 packages"]);
+    ships(&sandbox, "root/usr/bin/kubesmith");
     for (image, extension) in [("debian12", "deb"), ("dnf", "rpm")] {
         let host = Host::boot(image);
         host.install([sandbox.sh(&format!("ls $PWD/dist/*.{extension}")).ok().trim()]);
