@@ -14,16 +14,16 @@ mod sweep {
         let gather = format!(
             "cp {KUBESMITH} .; cp -r {:?} images
              podman save {image} | podman --root $PWD/storage --runroot $PWD/run --tmpdir $PWD/run load
-             rm -r storage/libpod run",
+             rm -r run storage/libpod storage/overlay/*/diff/dev/*",
             images()
         );
         sandbox.sh(&gather).ok();
 
         let machine = VirtualMachine::new("debian13+kernel+podman+crun+nftables", sandbox.root());
         let verify = format!(
-            "mkdir -p /var/lib/containers; mv storage /var/lib/containers
+            "rm -rf /var/lib/containers/storage /run/containers /run/libpod; mv storage /var/lib/containers
              test $(podman info --format '{{{{.Host.CgroupsVersion}}}}') = v2
-             ./kubesmith verify --scenario cluster --engine podman --offline --cluster-images images \
+             ./kubesmith verify -v --scenario cluster --engine podman --offline --cluster-images images \
                  --distro debian13 --image debian13={image} --json"
         );
         let report = machine.boot_and_run(&verify).exits(0).json();
