@@ -2,6 +2,7 @@
 
 use super::image::Selinux;
 use super::{Host, script};
+use crate::base::error::Error;
 use crate::verify::outcome::{Check, Remedy};
 use crate::verify::select::packages::PackageFile;
 
@@ -15,8 +16,11 @@ impl Host<'_> {
             return Ok(());
         }
         let output = self.exec(script!("vm/denials"), &[], self.limit)?;
-        let command = "ausearch --message avc,user_avc";
-        let log = self.succeeded("the audit log can be read", command, output)?;
+        if !output.success() {
+            let message = format!("cannot read SELinux's denials: {}", output.summary());
+            return Err(Error::machine(message).into());
+        }
+        let log = output.stdout;
         let files = packages.iter().flat_map(PackageFile::files);
         let paths = Vec::from_iter(files.map(|entry| &*entry.path));
         let ours = log.lines().filter(|line| paths.iter().any(|path| concerns(line, path)));
@@ -24,6 +28,7 @@ impl Host<'_> {
         if ours.is_empty() {
             return Ok(());
         }
+        let command = "ausearch --message avc,user_avc";
         Err(self.fault("SELinux denies the packages' files nothing", ours.join("\n"), command)).remedy(
             "Keep each file where the policy labels its kind, such as programs in /usr/bin, or ship \
                 a policy module.",

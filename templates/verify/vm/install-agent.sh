@@ -9,9 +9,14 @@ DefaultDependencies=no
 After=local-fs.target
 Before=shutdown.target
 Conflicts=shutdown.target
+# A boot that labels the files for SELinux ends in a reboot, so nobody must be told that it is ready.
+ConditionPathExists=|!/.autorelabel
+ConditionSecurity=|!selinux
 
 [Service]
 Environment=HOME=/root
+# As root has after a login. SELinux would keep the journal from a service's commands.
+SELinuxContext=-unconfined_u:unconfined_r:unconfined_t:s0
 TimeoutStartSec=0
 ExecStart=/bin/sh /usr/local/lib/verify-agent
 

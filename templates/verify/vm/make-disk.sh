@@ -26,9 +26,9 @@ tr -d - </proc/sys/kernel/random/uuid >"$root/etc/machine-id"
 [ ! -e "$root/etc/selinux/config" ] || echo -F >"$root/.autorelabel"
 sh -ec "$1" sh "$root" "$2"
 
-# The file system is only as large as it must be, and grows at the boot.
+# The file system is only as large as it must be, and grows at the boot. SELinux lets the agent begin only with a shell.
 mkdir "$root/etc/systemd/system/verify-agent.service.d"
-printf '[Service]\nExecStartPre=/sbin/resize2fs /dev/vda\n' >"$root/etc/systemd/system/verify-agent.service.d/grow.conf"
+printf '[Service]\nExecStartPre=/bin/sh -c "/sbin/resize2fs /dev/vda"\n' >"$root/etc/systemd/system/verify-agent.service.d/grow.conf"
 kibibytes=$(du -sk "$root" | cut -f1)
 files=$(du -a "$root" | wc -l)
 mkfs.ext4 -q -T default -N $((files + 8192)) -d "$root" /kubesmith/disk $((kibibytes * 11 / 10 + 131072))k >&2

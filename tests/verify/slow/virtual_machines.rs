@@ -187,15 +187,20 @@ mod sweep {
         drop(base);
         let image = Images(vec![image]);
 
-        // The policy lets no confined program start from a file with this label.
+        // The policy lets only a logger's own program begin in this domain.
         let bench = Bench::new("debian13");
-        bench.tamper("kubelet", "after postinst 'chcon -t shadow_t /usr/bin/kubelet; runcon -t ping_t /usr/bin/kubelet || true'");
-        bench.build("1.33.4", "--distro debian13 --out sound");
+        let denied =
+            "systemd-run --wait -p SELinuxContext=system_u:system_r:syslogd_t:s0 /usr/bin/kubelet";
+        bench.tamper("kubelet", &format!("after postinst '{denied} || true'"));
+        bench.build("1.33.4", "--distro debian13 --package kubelet,kubeadm --out sound");
         let args = format!("dist sound --image debian13={} --scenario install --json", image.0[0]);
         let report = finish(start(&mut bench.virtually(&args))).exits(1).json();
-        let [broken, sound] = [0, 1].map(|index| &report["targets"][index]["scenarios"][0]);
+        let [broken, sound] = ["1.34.3", "1.33.4"].map(|version| {
+            let mut targets = report["targets"].as_array().unwrap().iter();
+            &targets.find(|it| it["kubernetes-version"] == version).unwrap()["scenarios"][0]
+        });
         assert_eq!(first_host(&report)["kernel"]["selinux"], "enforcing");
         assert_eq!(sound["status"], "passed", "{sound:#}");
-        assert!(broken["failure"]["seen"].as_str().unwrap().contains("denied"), "{broken:#}");
+        assert!(broken["failure"]["seen"].as_str().unwrap().contains("avc:  denied"), "{broken:#}");
     }
 }
