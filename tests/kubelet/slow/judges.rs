@@ -66,7 +66,7 @@ impl Judges {
         );
         self.root.write(UNIT, unit);
         // These are about the node around kubelet.
-        let command = "doctor --root . --json --allow no-runtime,cgroup-v1";
+        let command = "doctor --root . --json --allow no-runtime,cgroup-v1,kernel-defaults";
         Opinion::of(&self.root.kubesmith(command).json())
     }
 
@@ -77,10 +77,11 @@ impl Judges {
 
     /// What kubelet logged for each case, until it exited or `seconds` were up.
     pub fn kubelet(&self, host: &Host, seconds: u32) -> Vec<String> {
-        self.logs(
-            host,
-            &format!("xargs -0 timeout -s KILL {seconds} kubelet <words 2>&1 | tr -d '\\001'"),
-        )
+        // A flag of an earlier case may have had kubelet make that file.
+        let script = format!(
+            "rm -rf /x; xargs -0 timeout -s KILL {seconds} kubelet <words 2>&1 | tr -d '\\001'"
+        );
+        self.logs(host, &script)
     }
 
     /// What a script prints in the folder of each case.
