@@ -159,11 +159,6 @@ const BY_COMMANDS: &str = "--public-key ours.pub --sign-command 'gpg -u =ours --
     --sign-text-command 'gpg -u =ours --textmode --detach-sign'";
 
 #[test]
-fn apt_on_debian_11() {
-    serves("debian11", "debian11", &APT, "rsa2048", BY_FILE);
-}
-
-#[test]
 fn apt_on_debian_12() {
     serves("debian12", "debian12", &APT, "ed25519", BY_COMMAND);
 }
@@ -199,5 +194,10 @@ mod sweep {
     #[test]
     fn apt_with_uutils() {
         serves("uutils", "ubuntu26.04", &APT, "ed25519", BY_FILE);
+    }
+
+    #[test]
+    fn apt_on_debian_11() {
+        serves("debian11", "debian11", &APT, "rsa2048", BY_FILE);
     }
 }

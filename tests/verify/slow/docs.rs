@@ -19,20 +19,11 @@ impl Bench {
 }
 
 #[test]
-fn verify() {
-    let (bench, [all, some, theirs]) = (Bench::new("el9"), commands("docs/verify.md"));
-    bench.pulling(bench.shell(&all)).says(0, &[&passed_but(1), "a stand-in"]);
-    bench.pulling(bench.shell(&some)).says(0, &["\n2 passed"]);
-    bench.upstream("deb", "1.34.3", "downloads");
-    bench.pulling(bench.shell(&theirs)).says(1, &["FAIL quiet-until-configured on debian12"]);
-}
-
-#[test]
 fn distros() {
     let bench = Bench::empty();
     let commands: [_; 2] = commands("docs/distros.md");
     bench.sh(&format!("mv {} bin", bench.programs("1.34.3"))).ok();
-    // The test above runs every scenario on this host, so one package with one scenario will do.
+    // Other tests run every scenario on this host, so one package with one scenario will do.
     bench.write("kubesmith.toml", "kubernetes-version = '1.34.3'\npackages = ['kubectl']");
     bench.pulling(bench.shell(&commands.join("\n"))).says(0, &["el9*: a stand-in", "\n1 passed"]);
 }
@@ -57,4 +48,17 @@ fn migration() {
         assert_eq!(host.run("kubelet --version"), "Kubernetes v1.34.3\n");
     }
     bench.pulling(bench.shell(&rehearse)).says(0, &["from kubelet 1.33.4", "\n4 passed"]);
+}
+
+mod sweep {
+    use super::*;
+
+    #[test]
+    fn verify() {
+        let (bench, [all, some, theirs]) = (Bench::new("el9"), commands("docs/verify.md"));
+        bench.pulling(bench.shell(&all)).says(0, &[&passed_but(1), "a stand-in"]);
+        bench.pulling(bench.shell(&some)).says(0, &["\n2 passed"]);
+        bench.upstream("deb", "1.34.3", "downloads");
+        bench.pulling(bench.shell(&theirs)).says(1, &["FAIL quiet-until-configured on debian12"]);
+    }
 }

@@ -71,25 +71,6 @@ fn a_taint_that_the_package_lacks_fails_labels_and_doctor_cures_each_fault_of_a_
     cluster.is_clean_and_cured_of_each_fault();
 }
 
-/// One cluster serves for both. It is on 1.33, whose kubeadm names an etcd of the minor that Debian has.
-#[test]
-fn the_manuals_command_pulls_its_images_and_no_start_condition_fails_reset() {
-    let (sandbox, [verify, ..]) = (Sandbox::new(), shown());
-    build_version(&sandbox, "previous", "", "1.33.4");
-    let settings = "revision = '2'\npackage.kubelet.service.start-requires = []";
-    build_version(&sandbox, "dist", settings, "1.33.4");
-    std::fs::remove_file(sandbox.path("dist/manifest.json")).unwrap();
-    let mut command = sandbox.shell(&verify);
-    sandbox.mock_registry(&mut command, "debian13+containerd", "dnf+containerd");
-    command
-        .env("ARCHIVES", images_of("1.33.4"))
-        .env("HOSTS_ARE_BUILT", "1")
-        .env("TMPDIR", sandbox.root());
-    let fault = "FAIL cluster-reset on debian13+el9\n  expected  kubelet is never executed";
-    run(&mut command)
-        .says(1, &["pulling registry.k8s.io/etcd:", fault, "5 passed, 1 failed, 1 not applicable"]);
-}
-
 mod sweep {
     use super::*;
 
@@ -144,5 +125,26 @@ mod sweep {
             ".12, from --node-ip in /etc/sysconfig/kubelet",
         );
         assert!(text(&failure, "seen").ends_with(".11"), "{failure:#}");
+    }
+
+    /// One cluster serves for both. It is on 1.33, whose kubeadm names an etcd of the minor that Debian has.
+    #[test]
+    fn the_manuals_command_pulls_its_images_and_no_start_condition_fails_reset() {
+        let (sandbox, [verify, ..]) = (Sandbox::new(), shown());
+        build_version(&sandbox, "previous", "", "1.33.4");
+        let settings = "revision = '2'\npackage.kubelet.service.start-requires = []";
+        build_version(&sandbox, "dist", settings, "1.33.4");
+        std::fs::remove_file(sandbox.path("dist/manifest.json")).unwrap();
+        let mut command = sandbox.shell(&verify);
+        sandbox.mock_registry(&mut command, "debian13+containerd", "dnf+containerd");
+        command
+            .env("ARCHIVES", images_of("1.33.4"))
+            .env("HOSTS_ARE_BUILT", "1")
+            .env("TMPDIR", sandbox.root());
+        let fault = "FAIL cluster-reset on debian13+el9\n  expected  kubelet is never executed";
+        run(&mut command).says(
+            1,
+            &["pulling registry.k8s.io/etcd:", fault, "5 passed, 1 failed, 1 not applicable"],
+        );
     }
 }
