@@ -39,6 +39,9 @@ impl Judges {
         let root = Sandbox::new();
         root.write("usr/bin/kubelet", Elf::kubernetes("kubelet", &format!("v{version}")).bytes());
         root.sh(&format!("chmod +x usr/bin/kubelet; mkdir -p {WANTS}; ln -s /{UNIT} {WANTS}")).ok();
+        // kubelet looks at these only once it has a runtime.
+        let settings = "vm.overcommit_memory=1\nkernel.panic=10\nkernel.panic_on_oops=1\n";
+        root.write("etc/sysctl.d/kubelet.conf", settings);
         let kubeconfig = std::fs::read(project("templates/verify/kubeconfig.yaml")).unwrap();
         for (number, case) in cases.iter().enumerate() {
             let write =
@@ -66,7 +69,7 @@ impl Judges {
         );
         self.root.write(UNIT, unit);
         // These are about the node around kubelet.
-        let command = "doctor --root . --json --allow no-runtime,cgroup-v1,kernel-defaults";
+        let command = "doctor --root . --json --allow no-runtime,cgroup-v1";
         Opinion::of(&self.root.kubesmith(command).json())
     }
 
