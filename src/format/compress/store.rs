@@ -243,10 +243,9 @@ fn unprepared(blob: &Blob) -> io::Error {
     io::Error::other(format!("{} was not compressed", blob.label))
 }
 
-fn hash<D: Digest + Write>(blob: &Blob) -> io::Result<String> {
-    let mut hasher = D::new();
-    copy(blob, &mut hasher)?;
-    Ok(hex::encode(hasher.finalize()))
+fn hash<D: Digest>(blob: &Blob) -> io::Result<String> {
+    let (digest, _) = digest::of::<D>(fs_err::File::open(&blob.path)?.take(blob.size))?;
+    Ok(digest)
 }
 
 fn copy(blob: &Blob, out: &mut impl Write) -> io::Result<()> {

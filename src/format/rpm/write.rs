@@ -4,13 +4,14 @@
 
 use std::io::{self, Write};
 
-use md5::{Digest, Md5};
+use md5::Md5;
 use rpm::{
     Header, HeaderEntry, IndexData, IndexSignatureTag, Lead, PackageMetadata, RpmFormat,
     SignatureHeaderBuilder,
 };
 
 use super::{LEAD_TYPE, header};
+use crate::base::digest::DigestWriter;
 use crate::base::digest::Sha256Writer;
 use crate::format::compress::{Archive, Store, Stream};
 use crate::model::{Body, Package, SourcePackage};
@@ -62,10 +63,11 @@ fn digests(
         .and_then(|header| header.get_all_entries())
         .map_err(io::Error::other)?;
     // Before 4.14, rpm has no other check on the payload.
-    let mut md5 = Md5::new_with_prefix(header);
+    let mut md5 = DigestWriter::<Md5, _>::new(io::sink());
+    md5.write_all(header)?;
     payload.write_to(&mut md5)?;
     let legacy = [
-        (IndexSignatureTag::RPMSIGTAG_MD5 as u32, IndexData::Bin(md5.finalize().to_vec())),
+        (IndexSignatureTag::RPMSIGTAG_MD5 as u32, IndexData::Bin(md5.finish_raw())),
         (
             IndexSignatureTag::RPMSIGTAG_PAYLOADSIZE as u32,
             IndexData::Int32(vec![header::narrow(archive_length)?]),

@@ -3,9 +3,10 @@
 use std::fs::File;
 use std::io;
 
-use sha2::{Digest, Sha224, Sha256, Sha384, Sha512};
+use sha2::{Sha224, Sha256, Sha384, Sha512};
 
 use super::limits;
+use crate::base::digest;
 use crate::base::error::{Error, Result};
 use crate::base::escape::one_line;
 use crate::base::path::RelativePath;
@@ -47,14 +48,15 @@ impl Algorithm {
     }
 
     fn digest_of(self, file: &File) -> io::Result<String> {
-        match self {
-            Self::Md5 => digest_of::<md5::Md5>(file),
-            Self::Sha1 => digest_of::<sha1::Sha1>(file),
-            Self::Sha224 => digest_of::<Sha224>(file),
-            Self::Sha256 => digest_of::<Sha256>(file),
-            Self::Sha384 => digest_of::<Sha384>(file),
-            Self::Sha512 => digest_of::<Sha512>(file),
-        }
+        let (digest, _) = match self {
+            Self::Md5 => digest::of::<md5::Md5>(file),
+            Self::Sha1 => digest::of::<sha1::Sha1>(file),
+            Self::Sha224 => digest::of::<Sha224>(file),
+            Self::Sha256 => digest::of::<Sha256>(file),
+            Self::Sha384 => digest::of::<Sha384>(file),
+            Self::Sha512 => digest::of::<Sha512>(file),
+        }?;
+        Ok(digest)
     }
 }
 
@@ -84,10 +86,4 @@ impl Listed {
         let has_size = self.size.is_none_or(|listed| listed == size);
         Ok(has_size && self.algorithm.digest_of(file)? == self.digest)
     }
-}
-
-fn digest_of<D: Digest + io::Write>(file: &File) -> io::Result<String> {
-    let mut hasher = D::new();
-    io::copy(&mut io::BufReader::with_capacity(1 << 17, file), &mut hasher)?;
-    Ok(hex::encode(hasher.finalize()))
 }

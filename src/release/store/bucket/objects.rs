@@ -7,7 +7,7 @@ use std::path::Path;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use jiff::Timestamp;
-use md5::{Digest, Md5};
+use md5::Md5;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rusty_s3::Method;
 use rusty_s3::actions::{
@@ -19,7 +19,7 @@ use ureq::http::Response;
 
 use super::clock::Deadline;
 use super::s3::{Payload, S3, S3Request, error_code, header};
-use crate::base::digest::Sha256Writer;
+use crate::base::digest::{DigestWriter, Sha256Writer};
 use crate::base::error::{Error, Result};
 use crate::base::escape::one_line;
 use crate::base::net::Failure;
@@ -69,7 +69,7 @@ pub struct Upload<'a> {
     payload: Payload<'a>,
     caching: Caching,
     pub sha256: String,
-    md5: [u8; 16],
+    md5: Vec<u8>,
 }
 
 /// What must be at a path for a write to succeed.
@@ -98,19 +98,19 @@ impl Etag {
 
 impl<'a> Upload<'a> {
     pub fn new(payload: Payload<'a>, caching: Caching) -> Result<Self> {
-        let mut md5 = Md5::new();
+        let mut md5 = DigestWriter::<Md5, _>::new(io::sink());
         let mut both = Sha256Writer::new(&mut md5);
         match payload {
             Payload::Bytes(bytes) => both.write_all(bytes)?,
             Payload::File(path) => drop(io::copy(&mut fs_err::File::open(path)?, &mut both)?),
         }
         let sha256 = both.finish().0;
-        Ok(Self { payload, caching, sha256, md5: md5.finalize().into() })
+        Ok(Self { payload, caching, sha256, md5: md5.finish_raw() })
     }
 
     /// What a store calls these bytes, unless it encrypts them with its user's own key.
     pub fn usual_etag(&self) -> Etag {
-        Etag::new(&hex::encode(self.md5))
+        Etag::new(&hex::encode(&self.md5))
     }
 }
 
@@ -182,7 +182,7 @@ impl S3 {
         condition: Option<Condition<'_>>,
         deadline: Option<&Deadline>,
     ) -> Result<Put> {
-        let md5 = BASE64_STANDARD.encode(upload.md5);
+        let md5 = BASE64_STANDARD.encode(&upload.md5);
         let caching = match upload.caching {
             Caching::Forever => "public, max-age=31536000, immutable",
             Caching::Revalidate => "no-cache",
