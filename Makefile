@@ -32,9 +32,10 @@ verify-node: $(COMPILED)
 verify-vm: $(COMPILED)
 	scripts/verify-vm $(KUBESMITH) $(VERIFY_FLAGS)
 
+# Many tests wait for the disk or the clock, so there are more threads than cores.
 test:
 	@scripts/setup --quick
-	cargo test --locked --no-fail-fast -- --skip slow::
+	cargo test --locked --no-fail-fast -- --skip slow:: --test-threads $$((3 * $$(nproc)))
 
 test-all: setup
 	scripts/test-all

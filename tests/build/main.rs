@@ -4,7 +4,6 @@
 #[path = "../common/mod.rs"]
 mod common;
 
-mod abuse;
 mod commands;
 mod config_errors;
 mod docs;

@@ -141,20 +141,24 @@ fn every_prerelease_of_a_users_package_sorts_between_two_releases() {
     sandbox.kubesmith("reproduce dist").ok();
 }
 
-const VERSION: &str = r"1\.35\.0(-beta\.0(\.(2|12)\+(4f|ab))?|-(eks|gke)\.(2|10)|\+k3s1|||)";
-const REVISION: &str = r"(1|1|1|01|1b|1z|a|10)([.+~](0|2|10|b|b2|z|2z)){0,2}";
+mod slow {
+    use super::*;
 
-proptest! {
-    #![proptest_config(seeded(80))]
+    const VERSION: &str = r"1\.35\.0(-beta\.0(\.(2|12)\+(4f|ab))?|-(eks|gke)\.(2|10)|\+k3s1|||)";
+    const REVISION: &str = r"(1|1|1|01|1b|1z|a|10)([.+~](0|2|10|b|b2|z|2z)){0,2}";
 
-    #[test]
-    fn all_distros_agree_or_build_has_said_so(a in VERSION, b in VERSION, is_one in any::<bool>(), x in REVISION, y in REVISION) {
-        let (orders, is_said) = compare((&a, &x), (if is_one { &a } else { &b }, &y));
-        prop_assert!(is_said || orders.iter().all(|it| *it == orders[0]), "{orders:?}");
-        // What we mean is what rpm says with the tag left out, so no warning is a false alarm.
-        let sandbox = Sandbox::new();
-        let stem = |it| build(&sandbox, it).0.iter().find_map(|(_, it)| Some(it.strip_suffix(".suse15")?.to_owned())).unwrap();
-        let meant = judged(&sandbox, "rpm", &stem((if is_one { &a } else { &b }, &y)), &stem((&a, &x)));
-        prop_assert_eq!(is_said, orders.iter().any(|it| *it != meant), "{:?}", orders);
+    proptest! {
+        #![proptest_config(seeded(80))]
+
+        #[test]
+        fn all_distros_agree_or_build_has_said_so(a in VERSION, b in VERSION, is_one in any::<bool>(), x in REVISION, y in REVISION) {
+            let (orders, is_said) = compare((&a, &x), (if is_one { &a } else { &b }, &y));
+            prop_assert!(is_said || orders.iter().all(|it| *it == orders[0]), "{orders:?}");
+            // What we mean is what rpm says with the tag left out, so no warning is a false alarm.
+            let sandbox = Sandbox::new();
+            let stem = |it| build(&sandbox, it).0.iter().find_map(|(_, it)| Some(it.strip_suffix(".suse15")?.to_owned())).unwrap();
+            let meant = judged(&sandbox, "rpm", &stem((if is_one { &a } else { &b }, &y)), &stem((&a, &x)));
+            prop_assert_eq!(is_said, orders.iter().any(|it| *it != meant), "{:?}", orders);
+        }
     }
 }

@@ -10,7 +10,6 @@ mod mirror;
 #[path = "../download/server.rs"]
 mod server;
 
-mod abuse;
 mod bundle;
 mod channels;
 mod damage;

@@ -1,5 +1,6 @@
 //! What only `make test-all` runs.
 
+mod abuse;
 mod docs;
 mod examples;
 mod hosts;

@@ -1,3 +1,4 @@
+mod abuse;
 mod advisories;
 mod air_gap;
 mod bucket;
