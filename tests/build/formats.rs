@@ -30,13 +30,6 @@ fn gzip_round_trips_around_the_block_boundary() {
 }
 
 #[test]
-fn xz_round_trips_around_the_block_boundary() {
-    round_trip("xz", &[4096, 8 * MIB - 1, 8 * MIB, 8 * MIB + 1, 16 * MIB]);
-    round_trip("xz:0", &[MIB]);
-    round_trip("xz:9", &[MIB / 4]);
-}
-
-#[test]
 fn zstd_round_trips_around_the_block_boundary() {
     round_trip("zstd", &[4096, MIB / 8 - 1, MIB / 8, MIB / 8 + 1, 8 * MIB + 1]);
 }
@@ -166,5 +159,16 @@ fn scripts_pass_shellcheck() {
         sandbox.add_plugins("bin/lib/cni", "amd64");
         sandbox.kubesmith(&format!("{BUILD} --stage stage")).ok();
         assert_eq!(sandbox.sh("shellcheck --shell=sh stage/*/*/*/scripts/*").ok(), "");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn xz_round_trips_around_the_block_boundary() {
+        round_trip("xz", &[4096, 8 * MIB - 1, 8 * MIB, 8 * MIB + 1, 16 * MIB]);
+        round_trip("xz:0", &[MIB]);
+        round_trip("xz:9", &[MIB / 4]);
     }
 }
