@@ -109,6 +109,42 @@ fn an_old_repository_of_two_channels_is_extended_and_keeps_its_withdrawal() {
 }
 
 #[test]
+fn what_an_old_version_recorded_of_the_config_goes_no_further() {
+    let publisher = fixture("0.2.0");
+    let published = markers_in(&publisher, "repo");
+    assert!(published.is_superset(&["unused", "unused-key"].map(String::from).into()));
+    assert!(published.contains("vault-password"));
+    let agents = BTreeSet::from(["agent-region".to_owned()]);
+
+    let script = "
+        kubesmith repo dist --out fresh --key key.asc --allow strands-nodes
+        kubesmith bundle dist --key key.asc --distro el9 --out bundle.tar
+        mkdir bundle; tar -C bundle -xf bundle.tar";
+    publisher.sh(script).ok();
+    assert_eq!(markers_in(&publisher, "fresh"), agents);
+    assert_eq!(markers_in(&publisher, "bundle"), BTreeSet::new());
+
+    // The fixture's secret key is gone, so its repository passes to ours unsigned.
+    let script = "
+        cp -r repo promoted; find promoted -regextype egrep -regex '.*(asc|gpg|key|InRelease)' -delete
+        kubesmith channel promote promoted --from v1.34 --to stable agent=1.1.0 --allow unsigned";
+    publisher.sh(script).ok();
+    assert_eq!(markers_in(&publisher, "promoted/stable"), agents);
+    assert!(!publisher.sh("cat promoted/stable/*/*/manifests/*").ok().contains("example.org/pool"));
+
+    publisher.kubesmith(&format!("{PUBLISH} {NEW_KEY}")).ok();
+    assert_eq!(markers_in(&publisher, "repo"), agents);
+    for repository in ["fresh/v1.34/el9/rpm", "promoted/stable/el9/rpm", DEBS] {
+        assert_provenance_matches(&publisher, repository);
+        let each = format!(
+            "for it in {repository}/manifests/*.json; do kubesmith reproduce $it --against repo; done"
+        );
+        publisher.sh(&each).ok();
+    }
+    publisher.kubesmith("reproduce dist --against repo").ok();
+}
+
+#[test]
 fn an_old_repository_is_checked_as_it_stands_and_keeps_its_origin() {
     let publisher = fixture("0.1.0");
     let report = publisher.kubesmith("channel check repo --json").json();
@@ -182,44 +218,4 @@ fn a_pipeline_that_only_upgrades_kubesmith_keeps_publishing() {
             );
         }
     });
-}
-
-mod slow {
-    use super::*;
-
-    #[test]
-    fn what_an_old_version_recorded_of_the_config_goes_no_further() {
-        let publisher = fixture("0.2.0");
-        let published = markers_in(&publisher, "repo");
-        assert!(published.is_superset(&["unused", "unused-key"].map(String::from).into()));
-        assert!(published.contains("vault-password"));
-        let agents = BTreeSet::from(["agent-region".to_owned()]);
-
-        let script = "
-            kubesmith repo dist --out fresh --key key.asc --allow strands-nodes
-            kubesmith bundle dist --key key.asc --distro el9 --out bundle.tar
-            mkdir bundle; tar -C bundle -xf bundle.tar";
-        publisher.sh(script).ok();
-        assert_eq!(markers_in(&publisher, "fresh"), agents);
-        assert_eq!(markers_in(&publisher, "bundle"), BTreeSet::new());
-
-        // The fixture's secret key is gone, so its repository passes to ours unsigned.
-        let script = "
-            cp -r repo promoted; find promoted -regextype egrep -regex '.*(asc|gpg|key|InRelease)' -delete
-            kubesmith channel promote promoted --from v1.34 --to stable agent=1.1.0 --allow unsigned";
-        publisher.sh(script).ok();
-        assert_eq!(markers_in(&publisher, "promoted/stable"), agents);
-        assert!(!publisher.sh("cat promoted/stable/*/*/manifests/*").ok().contains("example.org/pool"));
-
-        publisher.kubesmith(&format!("{PUBLISH} {NEW_KEY}")).ok();
-        assert_eq!(markers_in(&publisher, "repo"), agents);
-        for repository in ["fresh/v1.34/el9/rpm", "promoted/stable/el9/rpm", DEBS] {
-            assert_provenance_matches(&publisher, repository);
-            let each = format!(
-                "for it in {repository}/manifests/*.json; do kubesmith reproduce $it --against repo; done"
-            );
-            publisher.sh(&each).ok();
-        }
-        publisher.kubesmith("reproduce dist --against repo").ok();
-    }
 }
